@@ -1,0 +1,87 @@
+package predicate
+
+import (
+	"math"
+
+	"github.com/tarnlake/tarn/internal/types"
+)
+
+// Stats bounds the values of one column in some rows. The zero Stats knows nothing.
+type Stats struct {
+	Min, Max types.Value // Both included; NULL if unknown.
+	NoNulls  bool
+	AllNull  bool
+}
+
+// Exactly describes rows that all hold v.
+func Exactly(v types.Value) Stats {
+	return Stats{Min: v, Max: v, NoNulls: !v.IsNull(), AllNull: v.IsNull()}
+}
+
+// Recorded returns what can be trusted of the statistics that a writer recorded. nulls is negative if unknown.
+func Recorded(low, high types.Value, nulls, rows int64) Stats {
+	// Writers leave NaN out of their bounds, or let it spoil them, and it sorts above everything.
+	if low.Class == types.FloatClass || high.Class == types.FloatClass {
+		if math.IsNaN(low.Float()) || math.IsNaN(high.Float()) {
+			low = types.Value{}
+		}
+		return Stats{Min: low, NoNulls: nulls == 0, AllNull: nulls == rows}
+	}
+	return Stats{Min: low, Max: high, NoNulls: nulls == 0, AllNull: nulls == rows}
+}
+
+// Verdict says how many of some rows a predicate accepts.
+type Verdict uint8
+
+// The verdicts. Some also stands for not knowing.
+const (
+	None Verdict = iota
+	Some
+	All
+)
+
+// Test judges rows by their statistics.
+func (d Domain) Test(stats Stats) Verdict {
+	nulls := None
+	if d.Null {
+		nulls = All
+	}
+	if stats.AllNull {
+		return nulls
+	}
+	first, last := 0, len(d.Edges)
+	if !stats.Min.IsNull() {
+		first = d.edgesUpTo(stats.Min)
+	}
+	if !stats.Max.IsNull() {
+		last = d.edgesUpTo(stats.Max)
+	}
+	values := None
+	if d.insideAfter(first) {
+		values = All
+	}
+	if first != last || !stats.NoNulls && values != nulls {
+		return Some
+	}
+	return values
+}
+
+// Test judges rows by the statistics of their columns.
+func (p Predicate) Test(statsOf func(column int) Stats) Verdict {
+	if p.Op == InOp {
+		return p.Domain.Test(statsOf(p.Column))
+	}
+	verdict, decisive := All, None
+	if p.Op == OrOp {
+		verdict, decisive = None, All
+	}
+	for _, child := range p.Children {
+		switch child.Test(statsOf) {
+		case decisive:
+			return decisive
+		case Some:
+			verdict = Some
+		}
+	}
+	return verdict
+}

@@ -1,0 +1,77 @@
+package vector
+
+// SelectInterval writes to rows, which must be as long as values, the positions of the values that are among
+// the count integers from start on, wrapping.
+func SelectInterval[T Integer](rows []int32, values []T, start int64, count uint64) []int32 {
+	n := 0
+	for i, value := range values {
+		rows[n] = int32(i)
+		n += Bit(uint64(int64(value)-start) < count)
+	}
+	return rows[:n]
+}
+
+// SelectMarked writes to rows, which must be as long as codes, the positions of the codes whose mark is 1.
+func SelectMarked(rows, codes []int32, marks []int32) []int32 {
+	n := 0
+	for i, code := range codes {
+		rows[n] = int32(i)
+		n += int(marks[code])
+	}
+	return rows[:n]
+}
+
+// EntryFilter runs a test that cannot fail once per dictionary entry instead of once per row.
+type EntryFilter struct {
+	dictID uint64
+	seen   int // Rows met with this dictionary: a large one is tested only once they have paid for it.
+	marks  []int32
+	flat   Vector
+	rows   []int32
+	merged []int32
+}
+
+// Select returns the rows of v that pass, in order. test selects from a flat vector, ignoring its NULLs;
+// nullsPass decides those. The result is valid until the next call.
+func (f *EntryFilter) Select(v *Vector, nullsPass bool, test func(flat *Vector) []int32) []int32 {
+	var rows []int32
+	if v.Dict != nil && f.mark(v, test) {
+		f.rows = Resize(f.rows, v.Len)
+		rows = SelectMarked(f.rows, v.Codes(), f.marks)
+	} else {
+		rows = test(v.Flat(&f.flat))
+	}
+	if v.Nulls == nil {
+		return rows
+	}
+	f.merged = Resize(f.merged, v.Len)
+	n := 0
+	if !nullsPass {
+		for _, row := range rows {
+			f.merged[n] = row
+			n += Bit(!v.Nulls[row])
+		}
+		return f.merged[:n]
+	}
+	for i, null := range v.Nulls {
+		passed := len(rows) > 0 && int(rows[0]) == i
+		rows = rows[Bit(passed):]
+		f.merged[n] = int32(i)
+		n += Bit(passed || null)
+	}
+	return f.merged[:n]
+}
+
+func (f *EntryFilter) mark(v *Vector, test func(flat *Vector) []int32) bool {
+	if v.Dict.ID == 0 || v.Dict.ID != f.dictID {
+		f.dictID, f.seen, f.marks = v.Dict.ID, 0, f.marks[:0]
+	}
+	if f.seen += v.Len; len(f.marks) == 0 && 4*f.seen >= v.Dict.Len {
+		f.marks = Resize(f.marks, v.Dict.Len)
+		clear(f.marks)
+		for _, entry := range test(v.Dict) {
+			f.marks[entry] = 1
+		}
+	}
+	return len(f.marks) > 0
+}

@@ -1,0 +1,72 @@
+package plan
+
+import "slices"
+
+func columnsOf[T interface{ column() Column }](items []T) []Column {
+	columns := make([]Column, len(items))
+	for i, item := range items {
+		columns[i] = item.column()
+	}
+	return columns
+}
+
+func (c Column) column() Column { return c }
+
+// Columns implements [Node].
+func (n *Scan) Columns() []Column { return columnsOf(n.Read[:len(n.Read)-n.Hidden]) }
+
+// Columns implements [Node].
+func (*Single) Columns() []Column { return nil }
+
+// Columns implements [Node].
+func (n *Filter) Columns() []Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Project) Columns() []Column { return columnsOf(n.Outputs) }
+
+// Columns implements [Node].
+func (n *Aggregate) Columns() []Column { return append(columnsOf(n.Keys), columnsOf(n.Calls)...) }
+
+// Columns implements [Node].
+func (n *Sort) Columns() []Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Limit) Columns() []Column { return n.Input.Columns() }
+
+// Columns implements [Node].
+func (n *Fetch) Columns() []Column { return slices.Concat(n.Input.Columns(), columnsOf(n.Read)) }
+
+// Columns implements [Node].
+func (n *Join) Columns() []Column {
+	if n.Output != nil {
+		return n.Output
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+// Inputs implements [Node].
+func (*Scan) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (*Single) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (n *Filter) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Project) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Aggregate) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Sort) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Limit) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Fetch) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }

@@ -1,0 +1,143 @@
+// Package plan holds query plans as plain data, and binds a parsed SELECT to one.
+package plan
+
+import (
+	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
+)
+
+// Query is a plan and the columns that it answers with.
+type Query struct {
+	Root       Node
+	Output     []Column      // Some of Root's columns, under the names that the user sees.
+	NextColumn expr.ColumnID // The first ID that is free.
+}
+
+// Column is a column that a node produces.
+type Column struct {
+	ID   expr.ColumnID
+	Name string
+	Type types.Type
+}
+
+// Ref returns an expression that reads c.
+func (c Column) Ref() *expr.Expr { return expr.Column(c.ID, c.Name, c.Type) }
+
+// Node is an operator of a plan.
+type Node interface {
+	// Columns returns what the node produces.
+	Columns() []Column
+	// Inputs returns the fields that hold the node's children, so that a rewrite can replace them.
+	Inputs() []*Node
+}
+
+// Table is a table as a statement names it. The opened table is kept outside the plan, under Index.
+type Table struct {
+	Index  int
+	Name   string // As in db.t$ro.
+	Fields []types.Field
+}
+
+// Scan reads a table. The binder sets Table and Read; the optimiser sets the rest.
+type Scan struct {
+	Table Table
+	Read  []ScanColumn // The columns that the scan produces or filters by.
+
+	Filters   []*expr.Expr        // All must hold.
+	Hidden    int                 // How many of the last columns of Read only serve Filters.
+	Files     int                 // Which of the statement's pruned file lists to read.
+	Live      []LiveFilter        // Filters that other nodes supply while the query runs.
+	Order     *ScanOrder          // Set if a TopK above wants the best rows first.
+	Limit     int64               // If positive, no more rows than this are needed.
+	Estimated float64             // Rows.
+	Pruning   predicate.Predicate // What Filters imply, over the table's fields.
+}
+
+// RowID is the Field of the column that says where a row is stored, for [Fetch].
+const RowID = -1
+
+// ScanColumn is a column that holds the table's field at position Field.
+type ScanColumn struct {
+	Column
+	Field int
+}
+
+// LiveFilter applies the filter in a slot to a table's field.
+type LiveFilter struct {
+	Slot  int
+	Field int
+}
+
+// ScanOrder is the order of a TopK, as far as it consists of the table's fields.
+type ScanOrder struct {
+	Fields     []int
+	Descending bool
+	NullsFirst bool
+	Rows       int64 // If positive, Fields is the whole order and nothing filters between scan and TopK.
+}
+
+// Single produces one row without columns, for a SELECT without FROM.
+type Single struct{}
+
+// Filter keeps the rows for which Condition is true.
+type Filter struct {
+	Input     Node
+	Condition *expr.Expr
+}
+
+// Computed is a column that an expression defines.
+type Computed struct {
+	Column
+	Expr *expr.Expr
+}
+
+// Project produces exactly Outputs. One that passes a column on unchanged may keep its ID.
+type Project struct {
+	Input   Node
+	Outputs []Computed
+}
+
+// Aggregate produces a row per distinct Keys, or one row if there are none. Without Calls it is DISTINCT.
+type Aggregate struct {
+	Input Node
+	Keys  []Computed
+	Calls []AggregateCall
+}
+
+// AggregateCall is a column that an aggregate function defines. COUNT(*) is "count" without Args.
+type AggregateCall struct {
+	Column
+	Function string
+	Args     []*expr.Expr
+	Distinct bool
+}
+
+// SortKey is one term of an ORDER BY.
+type SortKey struct {
+	Column     Column
+	Descending bool
+	NullsFirst bool
+}
+
+// Sort orders its input. With a positive Top, only that many first rows are needed.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+	Top   int64
+	Slot  int // Where a TopK publishes its threshold; zero if nowhere.
+}
+
+// Limit skips Offset rows and keeps the next Count.
+type Limit struct {
+	Input         Node
+	Offset, Count int64
+}
+
+// Fetch adds columns of a scanned table to the rows that remain, by their [RowID] in Locator.
+type Fetch struct {
+	Input   Node
+	Files   int
+	Locator Column
+	Read    []ScanColumn
+}
