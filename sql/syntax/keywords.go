@@ -1,0 +1,50 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// reserved words are names only in backticks or after a dot.
+var reserved = strings.Fields(`ALL AND AS ASC BETWEEN BY CASE CROSS DESC DISTINCT DIV ELSE EXCEPT EXISTS FALSE FOR FROM FULL
+	GROUP HAVING IN INNER INTERSECT INTERVAL INTO IS JOIN LEFT LIKE LIMIT NATURAL NOT NULL ON OR ORDER OUTER REGEXP RIGHT
+	RLIKE SELECT THEN TRUE UNION USING WHEN WHERE WITH XOR`)
+
+// unreserved words have a meaning in some places and are names in all others.
+var unreserved = strings.Fields(`ANALYZE BOTH CAST COLUMNS CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP DATABASES DATE DEFAULT
+	DESCRIBE END ESCAPE EXPLAIN EXTRACT FIRST LAST LEADING MOD NULLS OF OFFSET SCHEMAS SESSION SET SHOW TABLES TIME TIMESTAMP
+	TRAILING USE VARIABLES VERSION`)
+
+// Keywords returns the words of the grammar, in upper case and sorted.
+func Keywords() []string {
+	return slices.Sorted(slices.Values(slices.Concat(reserved, unreserved)))
+}
+
+func isReserved(key string) bool {
+	_, found := slices.BinarySearch(reserved, key)
+	return found
+}
+
+// unsupported names the feature that a token starts when it follows an expression or a table.
+// Such a word is never taken for an alias without AS, which would change the meaning of what follows.
+var unsupported = map[string]string{
+	"UNION": "UNION", "INTERSECT": "INTERSECT", "EXCEPT": "EXCEPT between queries", "MINUS": "MINUS",
+	"OVER": "a window function (OVER)", "WINDOW": "WINDOW", "QUALIFY": "QUALIFY", "LATERAL": "LATERAL VIEW",
+	"SEMI": "SEMI JOIN", "ANTI": "ANTI JOIN", "NATURAL": "NATURAL JOIN", "ASOF": "ASOF JOIN", "STRAIGHT_JOIN": "STRAIGHT_JOIN",
+	"TABLESAMPLE": "TABLESAMPLE", "PARTITION": "PARTITION after a table", "PIVOT": "PIVOT", "UNPIVOT": "UNPIVOT",
+	"INTO": "SELECT INTO", "FETCH": "FETCH FIRST", "OFFSET": "OFFSET without LIMIT", "COLLATE": "COLLATE",
+	"ILIKE": "ILIKE", "ISNULL": "ISNULL after a value", "NOTNULL": "NOTNULL after a value",
+	"[": "a subscript", "->": "the operator ->", "::": "a cast with ::", "=>": "a named argument",
+	"&": "the bit operator &", "|": "the bit operator |", "^": "the bit operator ^",
+	"<<": "the bit operator <<", ">>": "the bit operator >>",
+}
+
+// unsupportedOperands names the feature that a token starts in the place of a value.
+var unsupportedOperands = map[string]string{
+	"EXISTS": "a subquery in an expression (EXISTS)", "[": "an array literal", "{": "a map or struct literal",
+	"~": "the bit operator ~", "?": "a parameter (?)", "@": "a user variable",
+}
+
+// unsupportedStatements are the first words of statements that are refused.
+var unsupportedStatements = strings.Fields(`ALTER ANALYZE BEGIN CALL COMMIT COPY CREATE DELETE DROP EXPORT GRANT INSERT KILL
+	LOAD MERGE REFRESH RENAME REPLACE REVOKE ROLLBACK START SWITCH TRUNCATE UNSET UPDATE VALUES`)

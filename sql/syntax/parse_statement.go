@@ -1,0 +1,142 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+func (p *parser) statement() Statement {
+	switch {
+	case p.atQuery(), p.at("("):
+		return p.outermostQuery()
+	case p.accept("EXPLAIN"):
+		return p.explain()
+	case p.accept("DESC", "DESCRIBE"):
+		if p.atQuery() {
+			return p.explain()
+		}
+		return &Describe{Table: p.tableName()}
+	case p.accept("USE"):
+		return &Use{Database: p.databaseName()}
+	case p.accept("SET"):
+		return &Set{Assignments: list(p, p.assignment)}
+	case p.accept("SHOW"):
+		return p.show()
+	}
+	p.refuseStatement()
+	p.expected("a statement")
+	return nil
+}
+
+func (p *parser) refuseStatement() {
+	if slices.Contains(unsupportedStatements, p.token.key) {
+		p.refuse(p.token.key)
+	}
+}
+
+func (p *parser) explain() *Explain {
+	analyze := p.accept("ANALYZE")
+	if p.at("VERBOSE", "SHAPE", "GRAPH", "TREE", "PLAN", "MEMO", "PARSED", "ANALYZED", "LOGICAL", "PHYSICAL", "OPTIMIZED") {
+		p.refuse("EXPLAIN " + p.token.key)
+	}
+	return &Explain{Analyze: analyze, Query: p.outermostQuery()}
+}
+
+func (p *parser) show() Statement {
+	switch {
+	case p.accept("DATABASES", "SCHEMAS"):
+		return &ShowDatabases{Like: p.pattern()}
+	case p.accept("TABLES"):
+		return &ShowTables{Database: p.fromDatabase(), Like: p.pattern()}
+	case p.accept("SESSION"), p.at("VARIABLES"):
+		p.expect("VARIABLES")
+		return &ShowVariables{Like: p.pattern()}
+	case p.accept("COLUMNS", "FIELDS"):
+		if !p.accept("IN") {
+			p.expect("FROM")
+		}
+		table := p.tableName()
+		if table.Database == "" {
+			table.Database = p.fromDatabase()
+		}
+		return &Describe{Table: table}
+	case p.at("CREATE", "FULL", "GLOBAL", "CATALOGS", "PARTITIONS", "INDEX", "PROCESSLIST", "STATUS", "WARNINGS", "GRANTS"):
+		p.refuse("SHOW " + p.token.key)
+	}
+	p.expected("DATABASES, TABLES, COLUMNS or VARIABLES")
+	return nil
+}
+
+func (p *parser) fromDatabase() string {
+	if !p.accept("FROM", "IN") {
+		return ""
+	}
+	return p.databaseName()
+}
+
+func (p *parser) databaseName() string {
+	name := p.name("a database name")
+	if p.at(".") {
+		fail(name, "a catalog name is not supported")
+	}
+	return name.Text
+}
+
+func (p *parser) pattern() *string {
+	if p.at("WHERE") {
+		p.refuse("SHOW with WHERE")
+	}
+	if !p.accept("LIKE") {
+		return nil
+	}
+	return new(p.take(stringToken, "a pattern in quotes").text)
+}
+
+func (p *parser) assignment() Assignment {
+	if p.token.kind == wordToken && p.peek().key != "=" {
+		if p.at("GLOBAL", "NAMES", "CHARACTER", "CHARSET", "TRANSACTION", "PASSWORD") {
+			p.refuse("SET " + p.token.key)
+		}
+		p.accept("SESSION", "LOCAL")
+	}
+	if p.at("@") {
+		p.refuse(unsupportedOperands["@"])
+	}
+	assignment := Assignment{Position: p.token.Position}
+	p.accept("@@")
+	assignment.Name = p.variableName()
+	if !p.accept(":=") {
+		p.expect("=")
+	}
+	assignment.Value = p.assignedValue()
+	return assignment
+}
+
+func (p *parser) assignedValue() Expr {
+	next := p.peek()
+	alone := next.kind == endToken || next.key == "," || next.key == ";" || next.key == ")"
+	switch {
+	case p.token.kind != wordToken, !alone, p.at("TRUE", "FALSE", "NULL"):
+		return p.expr()
+	case p.accept("DEFAULT"):
+		return nil
+	default:
+		word := p.advance()
+		return &Literal{word.Position, StringLiteral, word.text}
+	}
+}
+
+// variableName reads what follows @@. A hint may put the name in quotes.
+func (p *parser) variableName() string {
+	if p.atPair("GLOBAL", ".") {
+		p.refuse("a global variable")
+	}
+	if p.atPair("SESSION", ".") || p.atPair("LOCAL", ".") {
+		p.advance()
+		p.advance()
+	}
+	if p.token.kind == stringToken {
+		return strings.ToLower(p.advance().text)
+	}
+	return strings.ToLower(p.name("a variable name").Text)
+}
