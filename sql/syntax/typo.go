@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/tarnlake/tarn/internal/suggest"
+import (
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/suggest"
+)
 
 // maxRepairBytes bounds the text that is parsed again for each keyword tried.
 const maxRepairBytes = 256 << 10
@@ -45,10 +49,11 @@ func (p *parser) withSuggestion(source lexer, err *Error) *Error {
 
 // bestRepairs returns the keywords near suspect with which the parse gets furthest, and the offset that it reaches.
 func bestRepairs(source lexer, suspect token) (keywords []string, furthest int) {
-	if suspect.kind != wordToken || isReserved(suspect.key) {
+	all := Keywords()
+	if suspect.kind != wordToken || slices.Contains(all, suspect.key) {
 		return nil, 0
 	}
-	for _, keyword := range Keywords() {
+	for _, keyword := range all {
 		if suggest.Hint(suspect.key, []string{keyword}) == "" {
 			continue
 		}
