@@ -1,0 +1,71 @@
+package expr
+
+import (
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// assembly makes one vector of parts that each supply some of its rows.
+type assembly struct {
+	labels       *vector.Vector // If set, the parts are single entries of this dictionary.
+	out, scratch vector.Vector
+}
+
+func (a *assembly) reset(t types.Type, rows int) {
+	switch {
+	case a.labels != nil:
+		a.out.ResetCodes(a.labels, rows)
+	case t.Class() == types.IntClass:
+		a.out.Reset(vector.Int64, rows)
+	default:
+		a.out.Reset(vector.WidthOf(t), rows)
+	}
+}
+
+func (a *assembly) putLabel(entry int, rows []int32) {
+	put(a.out.Codes(), rows, int32(entry))
+	if a.labels.IsNull(entry) {
+		put(a.out.OwnNulls(), rows, true)
+	}
+}
+
+// put copies part into the given rows, over whatever they hold.
+func (a *assembly) put(part *vector.Vector, rows []int32) {
+	if part.Width == vector.Int128 && a.out.Width != vector.Int128 && part.Magnitude() > 63 {
+		a.out.As(vector.Int128, &a.scratch)
+		a.out, a.scratch = a.scratch, a.out
+		a.out.OwnNulls()
+	}
+	switch width := a.out.Width; {
+	case width == vector.Bytes:
+		for i, row := range rows {
+			if !part.IsNull(i) {
+				a.out.SetBytes(int(row), part.BytesAt(i))
+			}
+		}
+	case width == vector.Int128:
+		scatter(vector.Values[types.Int128](&a.out), rows, vector.Values[types.Int128](part.As(width, &a.scratch)))
+	case width == vector.Int64 && part.IsConstant():
+		put(vector.Values[int64](&a.out), rows, int64(part.Dict.IntAt(0).Lo))
+	default: // Floats move as their bits.
+		scatter(vector.Values[int64](&a.out), rows, vector.Values[int64](part.As(width, &a.scratch)))
+	}
+	if part.Nulls != nil {
+		scatter(a.out.OwnNulls(), rows, part.Nulls)
+	} else if a.out.Nulls != nil {
+		put(a.out.Nulls, rows, false)
+	}
+}
+
+func put[T any](dst []T, rows []int32, value T) {
+	for _, row := range rows {
+		dst[row] = value
+	}
+}
+
+func scatter[T any](dst []T, rows []int32, values []T) {
+	values = values[:len(rows)]
+	for i, row := range rows {
+		dst[row] = values[i]
+	}
+}

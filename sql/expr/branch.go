@@ -1,0 +1,205 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// guarded returns the scope of the operand at some place in AND, OR, CASE or COALESCE. Only the first sees every row.
+func (s *scope) guarded(place int) *scope {
+	if place == 0 {
+		return s
+	}
+	return s.child()
+}
+
+// pending is the rows of a scope that its operands have not settled yet.
+type pending struct {
+	owner *scope
+	rows  []int32
+	spare []int32
+}
+
+func (p *pending) reset() { p.rows = vector.Sequence(p.rows, 0, p.owner.rows) }
+
+// admit starts an operand's scope, and reports whether any row reaches it.
+func (p *pending) admit(operand *scope) bool {
+	if operand != p.owner {
+		operand.enter(p.rows)
+	}
+	return len(p.rows) > 0
+}
+
+// remove drops the rows at the given places, which are in order, and returns them in settled's memory.
+func (p *pending) remove(places, settled []int32) []int32 {
+	settled = vector.Resize(settled, len(places))
+	vector.Gather(settled, p.rows, places)
+	for _, place := range places {
+		p.rows[place] = -1
+	}
+	n := 0
+	for _, row := range p.rows {
+		p.rows[n] = row
+		n += vector.Bit(row >= 0)
+	}
+	p.rows = p.rows[:n]
+	return settled
+}
+
+// connective computes AND or OR in three-valued logic.
+func (s *scope) connective(t *term, m mode) value {
+	scopes, operands := s.operands(t, m)
+	decisive := int8(vector.Bit(t.Op == OrOp))
+	open := pending{owner: s}
+	var out, flat vector.Vector
+	return func() (*vector.Vector, error) {
+		out.Reset(vector.Int8, s.rows)
+		truths := vector.Values[int8](&out)
+		vector.Fill(truths, 1-decisive)
+		open.reset()
+		for i := 0; i < len(operands) && open.admit(scopes[i]); i++ {
+			v, err := operands[i]()
+			if err != nil {
+				return nil, err
+			}
+			if v.Nulls != nil {
+				out.OwnNulls()
+			}
+			n := 0
+			for place, truth := range vector.Values[int8](v.As(vector.Int8, &flat)) {
+				row, null := open.rows[place], v.IsNull(place)
+				settles := vector.Bit(truth == decisive) &^ vector.Bit(null)
+				truths[row] ^= int8(settles)
+				if out.Nulls != nil {
+					out.Nulls[row] = null || out.Nulls[row] && settles == 0
+				}
+				open.rows[n] = row
+				n += 1 - settles
+			}
+			open.rows = open.rows[:n]
+		}
+		return &out, nil
+	}
+}
+
+func (s *scope) operands(t *term, m mode) ([]*scope, []value) {
+	scopes, operands := make([]*scope, len(t.args)), make([]value, len(t.args))
+	for i, arg := range t.args {
+		scopes[i] = s.guarded(i)
+		operands[i] = scopes[i].value(arg, m)
+	}
+	return scopes, operands
+}
+
+func (s *scope) coalesce(t *term, m mode) value {
+	scopes, operands := s.operands(t, m)
+	open := pending{owner: s}
+	var whole assembly
+	return func() (*vector.Vector, error) {
+		whole.reset(t.Type, s.rows)
+		open.reset()
+		for i := 0; i < len(operands) && open.admit(scopes[i]); i++ {
+			v, err := operands[i]()
+			if err != nil || i == 0 && v.Nulls == nil {
+				return v, err
+			}
+			whole.put(v, open.rows)
+			n := 0
+			for place, null := range v.Nulls {
+				open.rows[n] = open.rows[place]
+				n += vector.Bit(null)
+			}
+			open.rows = open.rows[:n]
+		}
+		return &whole.out, nil
+	}
+}
+
+// branch is one WHEN of a CASE, or its ELSE.
+type branch struct {
+	tested    *scope
+	condition selection // Nil for ELSE.
+	taken     *scope
+	result    value
+}
+
+func (s *scope) choice(t *term, m mode) value {
+	var branches []branch
+	for i := 0; i < len(t.args); i += 2 {
+		b := branch{tested: s.guarded(i), taken: s.child()}
+		if !isResult(i, t.args) {
+			b.condition = b.tested.selection(t.args[i], m)
+		}
+		b.result = b.taken.value(t.args[min(i+1, len(t.args)-1)], m)
+		branches = append(branches, b)
+	}
+	open := pending{owner: s}
+	whole := assembly{labels: labelsOf(t)}
+	return func() (*vector.Vector, error) {
+		whole.reset(t.Type, s.rows)
+		open.reset()
+		for i := 0; i < len(branches) && open.admit(branches[i].tested); i++ {
+			b, rows := branches[i], open.rows
+			if b.condition != nil {
+				places, err := b.condition()
+				if err != nil {
+					return nil, err
+				}
+				if len(places) == 0 {
+					continue
+				}
+				open.spare = open.remove(places, open.spare)
+				rows = open.spare
+			}
+			if whole.labels != nil {
+				whole.putLabel(i, rows)
+				continue
+			}
+			b.taken.enter(rows)
+			v, err := b.result()
+			if err != nil {
+				return nil, err
+			}
+			whole.put(v, rows)
+		}
+		return &whole.out, nil
+	}
+}
+
+// labelsOf returns the results of a CASE as a dictionary, if they are all string literals.
+func labelsOf(t *term) *vector.Vector {
+	var labels []types.Value
+	for i, arg := range t.Args {
+		if isResult(i, t.Args) {
+			if arg.Op != LiteralOp || t.Type.Class() != types.BytesClass {
+				return nil
+			}
+			labels = append(labels, arg.Value)
+		}
+	}
+	return vector.FromValues(t.Type, labels...).Freeze()
+}
+
+// membership computes IN.
+func (s *scope) membership(t *term, m mode) value {
+	operand, members := s.value(t.args[0], m), lazySelector(t.Expr)
+	listHasNull := slices.ContainsFunc(t.Args[1:], (*Expr).isNull)
+	var out vector.Vector
+	return func() (*vector.Vector, error) {
+		v, err := operand()
+		if err != nil {
+			return nil, err
+		}
+		rows := members().Select(v)
+		out.Reset(vector.Int8, s.rows)
+		clear(out.Data())
+		put(vector.Values[int8](&out), rows, 1)
+		if out.Nulls = v.Nulls; listHasNull {
+			vector.Fill(out.OwnNulls(), true)
+			put(out.Nulls, rows, false)
+		}
+		return &out, nil
+	}
+}

@@ -1,0 +1,119 @@
+package function
+
+import (
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// field is the routine of a function that takes a number out of a date or timestamp.
+func field(of func(types.Moment) int64) routine {
+	return func(k *Kernel) {
+		out := result[int64](k, vector.Int64)
+		for i, m := range k.moments(0) {
+			out[i] = of(m)
+		}
+	}
+}
+
+func year(m types.Moment) int64 {
+	year, _, _ := m.Date()
+	return year
+}
+
+func month(m types.Moment) int64 {
+	_, month, _ := m.Date()
+	return month
+}
+
+func day(m types.Moment) int64 {
+	_, _, day := m.Date()
+	return day
+}
+
+func quarter(m types.Moment) int64     { return (month(m) + 2) / 3 }
+func hour(m types.Moment) int64        { return m.Clock() / 3600 }
+func minute(m types.Moment) int64      { return m.Clock() / 60 % 60 }
+func second(m types.Moment) int64      { return m.Clock() % 60 }
+func microsecond(m types.Moment) int64 { return m.Nanos / 1000 }
+func dayOfYear(m types.Moment) int64   { return m.Days() - types.Midnight(year(m), 1, 1).Days() + 1 }
+
+// weekday counts from Monday as 0.
+func weekday(m types.Moment) int64 {
+	_, weekday := types.FloorDiv(m.Days()+3, 7)
+	return weekday
+}
+
+// dayOfWeek counts from Sunday as 1.
+func dayOfWeek(m types.Moment) int64 { return (weekday(m)+1)%7 + 1 }
+
+// The bits of MySQL's week modes.
+const (
+	mondayFirst = 1
+	noWeekZero  = 2 // Days before week 1 belong to the last week of the year before.
+	isoWeeks    = 3
+)
+
+// weekOf numbers m's week in one of MySQL's modes, and returns the year that it is counted in.
+func weekOf(m types.Moment, mode int64) (weekYear, week int64) {
+	// In modes 1, 3, 4 and 6, week 1 is the first with four days in the year; in the others, with all seven.
+	anchor := int64(7)
+	if mode&mondayFirst != mode>>2&1 {
+		anchor = 4
+	}
+	weekOne := func(year int64) int64 {
+		inside := types.Midnight(year, 1, anchor)
+		return inside.Days() - (weekday(inside)+1-mode&mondayFirst)%7
+	}
+	weekYear = year(m)
+	if mode&noWeekZero != 0 {
+		weekYear += int64(vector.Bit(m.Days() >= weekOne(weekYear+1)) - vector.Bit(m.Days() < weekOne(weekYear)))
+	}
+	return weekYear, (m.Days() - weekOne(weekYear) + 7) / 7
+}
+
+func isoWeek(m types.Moment) int64 {
+	_, week := weekOf(m, isoWeeks)
+	return week
+}
+
+func week(k *Kernel) {
+	in, modes := k.moments(0), k.intsOr(1, 0)
+	k.fillInts(func(i int) (int64, bool) {
+		_, week := weekOf(in[i], modes[i])
+		return week, true
+	})
+}
+
+func yearWeek(k *Kernel) {
+	in, modes := k.moments(0), k.intsOr(1, 0)
+	k.fillInts(func(i int) (int64, bool) {
+		year, week := weekOf(in[i], modes[i]|noWeekZero)
+		return year*100 + week, true
+	})
+}
+
+func lastDay(k *Kernel) {
+	in := k.moments(0)
+	k.fillMoments(func(i int) (types.Moment, bool) {
+		year, month, _ := in[i].Date()
+		return inCalendar(types.Midnight(year, month+1, 0))
+	})
+}
+
+func makeDate(k *Kernel) {
+	years, days := k.ints(0), k.ints(1)
+	k.fillMoments(func(i int) (types.Moment, bool) {
+		m, ok := inCalendar(types.Midnight(years[i], 1, days[i]))
+		return m, ok && years[i] >= 0 && years[i] <= 9999 && days[i] > 0 && days[i] < calendarSeconds/types.SecondsPerDay
+	})
+}
+
+// Doris's calendar has the years 0 to 9999.
+const (
+	calendarStart   = -62167219200
+	calendarSeconds = 10000 * 31556952
+)
+
+func inCalendar(m types.Moment) (types.Moment, bool) {
+	return m, m.Seconds >= calendarStart && m.Seconds < calendarStart+calendarSeconds
+}

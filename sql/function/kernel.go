@@ -1,0 +1,217 @@
+package function
+
+import (
+	"fmt"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// Kernel computes one call a batch at a time. It belongs to one goroutine.
+type Kernel struct {
+	call    Call
+	routine routine
+	strict  bool
+	zone    types.Zone
+
+	args  []*vector.Vector
+	rows  int
+	nulls []bool // The rows where a strict function has a NULL argument; nil if there are none.
+	err   error
+
+	out, narrowed, merged vector.Vector
+	scratch               []vector.Vector // One for each argument.
+	split                 [2][]types.Moment
+}
+
+// routine fills k.out from k.args. It must raise no error for a row that k.nulls marks.
+type routine func(k *Kernel)
+
+// NewKernel returns the kernel of a call whose arguments have the types that [Resolve] asked for.
+func NewKernel(call Call) *Kernel {
+	k := &Kernel{call: call, strict: IsStrict(call.Name), scratch: make([]vector.Vector, len(call.Args))}
+	k.zone.Location = call.Env.Zone
+	if call.Name == CastName {
+		k.routine = newCast(call)
+	} else if d := lookup(call.Name); d.prepare != nil {
+		k.routine = d.prepare(call)
+	} else {
+		k.routine = d.run
+	}
+	return k
+}
+
+// Run computes that many rows. The result is flat, may view the arguments, and is valid until the next call.
+func (k *Kernel) Run(args []*vector.Vector, rows int) (*vector.Vector, error) {
+	k.args, k.rows, k.err = args, rows, nil
+	k.merged.Len, k.merged.Nulls = rows, nil
+	if k.strict {
+		for _, arg := range args {
+			k.merged.AddNulls(arg.Nulls)
+		}
+	}
+	k.nulls = k.merged.Nulls
+	if k.routine(k); k.err != nil {
+		return nil, k.err
+	}
+	if k.out.Width == vector.Int128 && k.out.Magnitude() < 64 {
+		return k.out.As(vector.Int64, &k.narrowed), nil
+	}
+	return &k.out, nil
+}
+
+// fail makes the batch end with an error, unless it has one already.
+func (k *Kernel) fail(format string, args ...any) {
+	if k.err == nil {
+		k.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (k *Kernel) ints(arg int) []int64 {
+	return vector.Values[int64](k.args[arg].As(vector.Int64, &k.scratch[arg]))
+}
+
+func (k *Kernel) wides(arg int) []types.Int128 {
+	return vector.Values[types.Int128](k.args[arg].As(vector.Int128, &k.scratch[arg]))
+}
+
+func (k *Kernel) floats(arg int) []float64 {
+	return vector.Values[float64](k.args[arg].Flat(&k.scratch[arg]))
+}
+
+// intsOr is ints for an optional argument, which is always the last.
+func (k *Kernel) intsOr(arg int, absent int64) []int64 {
+	if arg < len(k.args) {
+		return k.ints(arg)
+	}
+	k.narrowed.Reset(vector.Int64, k.rows) // Free until the routine returns.
+	values := vector.Values[int64](&k.narrowed)
+	vector.Fill(values, absent)
+	return values
+}
+
+// texts is a flat column of strings.
+type texts struct {
+	spans []vector.Span
+	heap  []byte
+}
+
+func (t texts) at(row int) []byte { return t.spans[row].In(t.heap) }
+
+func (k *Kernel) texts(arg int) texts {
+	flat := k.args[arg].Flat(&k.scratch[arg])
+	return texts{vector.Values[vector.Span](flat), flat.Heap}
+}
+
+// moments returns the first or second argument, which is a date, a time or a timestamp.
+func (k *Kernel) moments(arg int) []types.Moment {
+	k.split[arg] = vector.Resize(k.split[arg], k.rows)
+	moments, t := k.split[arg], k.call.Args[arg].Type
+	if t.Kind == types.Date {
+		for i, days := range k.ints(arg) {
+			moments[i] = types.Moment{Seconds: days * types.SecondsPerDay}
+		}
+		return moments
+	}
+	for i, ticks := range k.wides(arg) {
+		moments[i] = types.MomentOf(ticks, t)
+	}
+	return moments
+}
+
+// result starts k.out, with the NULLs of the arguments, and returns its values for the caller to fill.
+func result[T vector.Element](k *Kernel, width vector.Width) []T {
+	k.out.Reset(width, k.rows)
+	k.out.Nulls = k.nulls
+	return vector.Values[T](&k.out)
+}
+
+// fill computes each row that is not NULL already. A false answer makes the row NULL.
+func fill[T vector.Element](k *Kernel, width vector.Width, at func(row int) (T, bool)) {
+	values := result[T](k, width)
+	clear(values)
+	for i := 0; i < len(values) && k.err == nil; i++ {
+		if k.nulls != nil && k.nulls[i] {
+			continue
+		}
+		if value, ok := at(i); ok {
+			values[i] = value
+		} else {
+			k.out.OwnNulls()[i] = true
+		}
+	}
+}
+
+func (k *Kernel) fillInts(at func(row int) (int64, bool)) { fill(k, vector.Int64, at) }
+
+func (k *Kernel) fillWides(at func(row int) (types.Int128, bool)) { fill(k, vector.Int128, at) }
+
+func (k *Kernel) fillFloats(at func(row int) (float64, bool)) { fill(k, vector.Float64, at) }
+
+func (k *Kernel) fillBooleans(at func(row int) bool) {
+	values := result[int8](k, vector.Int8)
+	for i := range values {
+		values[i] = int8(vector.Bit((k.nulls == nil || !k.nulls[i]) && at(i)))
+	}
+}
+
+func (k *Kernel) fillMoments(at func(row int) (types.Moment, bool)) {
+	k.fillWides(func(i int) (types.Int128, bool) {
+		m, ok := at(i)
+		return m.As(k.call.Result), ok
+	})
+}
+
+// fillTexts has each row append its string to dst.
+func (k *Kernel) fillTexts(appendRow func(dst []byte, row int) ([]byte, bool)) {
+	fill(k, vector.Bytes, func(i int) (vector.Span, bool) {
+		heap, ok := appendRow(k.out.Heap, i)
+		if len(heap)-len(k.out.Heap) > vector.MaxSpan {
+			k.fail("the result of %s is longer than a string can be", k.call.Name)
+		} else if ok {
+			k.out.CommitBytes(i, heap)
+		}
+		return vector.Values[vector.Span](&k.out)[i], ok
+	})
+}
+
+// fillParts has each row pick a part of its first argument, which is not copied.
+func (k *Kernel) fillParts(part func(text []byte, row int) ([]byte, bool)) {
+	in := k.texts(0)
+	fill(k, vector.Bytes, func(i int) (vector.Span, bool) {
+		picked, ok := part(in.at(i), i)
+		if len(picked) == 0 {
+			return 0, ok
+		}
+		return vector.NewSpan(cap(in.heap)-cap(picked), len(picked)), ok
+	})
+	k.out.Heap = in.heap
+}
+
+// The most bytes that a function which lengthens strings makes, for one row and for one batch.
+const (
+	maxText      = 16 << 20
+	maxBatchText = 256 << 20
+)
+
+// hasRoom reports whether the row being built may be count times size bytes long, and fails the batch if not.
+func (k *Kernel) hasRoom(count int64, size int) bool {
+	switch total := min(count, maxText+1) * int64(size); {
+	case total > maxText:
+		k.fail("the result of %s is longer than the limit of %d MiB", k.call.Name, maxText>>20)
+	case int64(len(k.out.Heap))+total > maxBatchText:
+		k.fail("the results of %s take more than %d MiB for one batch; lower batch_size", k.call.Name, maxBatchText>>20)
+	}
+	return k.err == nil
+}
+
+// show returns an argument's value for a message.
+func (k *Kernel) show(arg, row int) string {
+	const shown = 60
+	t := k.call.Args[arg].Type
+	text := types.AppendText(nil, k.args[arg].Value(row), t, k.call.Env.Zone)
+	if t.Class() == types.BytesClass {
+		return fmt.Sprintf("%.*q", shown, text)
+	}
+	return string(text)
+}
