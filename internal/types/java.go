@@ -37,3 +37,17 @@ func AppendJavaFloat(dst []byte, f float64, t Type) []byte {
 	}
 	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
 }
+
+// JavaFloatBits returns Java's floatToIntBits, sign-extended, or doubleToLongBits. They know only one NaN.
+func JavaFloatBits(f float64, t Type) int64 {
+	switch {
+	case t.Kind == Float && math.IsNaN(f):
+		return 0x7fc00000
+	case t.Kind == Float:
+		return int64(int32(math.Float32bits(float32(f))))
+	case math.IsNaN(f):
+		return 0x7ff8 << 48
+	default:
+		return int64(math.Float64bits(f))
+	}
+}

@@ -1,0 +1,171 @@
+// Package storage reads files on local disk and in S3.
+//
+// Every error is one line that starts with the path. errors.Is(err, fs.ErrNotExist) holds for a missing file or
+// folder, but not for a missing bucket, which is a mistake in the settings.
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxWholeFile bounds what [Path.ReadAll] holds in memory.
+const maxWholeFile = 1 << 30
+
+// store is a kind of storage. Names are absolute, clean and separated by slashes.
+type store interface {
+	readAll(ctx context.Context, name string) ([]byte, error)
+	exists(ctx context.Context, name string) (bool, error)
+	list(ctx context.Context, name string) ([]Entry, error)
+	open(name string, size int64) (object, error)
+}
+
+// Path names a file or folder. Paths that come from one [Open] are equal if they name the same thing.
+type Path struct {
+	s3     *s3Service
+	bucket string // Empty on local disk.
+	name   string
+}
+
+// Entry is a member of a folder.
+type Entry struct {
+	Name string
+	Dir  bool
+}
+
+// Open returns the path of a folder or of a file:, s3:// or s3a:// URI. options has Paimon's keys, such as
+// s3.endpoint. Nothing is read, and no request is made.
+func Open(_ context.Context, location string, options map[string]string) (Path, error) {
+	settings, err := parseOptions(options)
+	if err != nil {
+		return Path{}, err
+	}
+	if location == "" {
+		return Path{}, errors.New("the location is empty")
+	}
+	if scheme, _ := splitScheme(location); scheme == "" {
+		if location, err = filepath.Abs(location); err != nil {
+			return Path{}, err
+		}
+	}
+	return Path{s3: newS3Service(settings)}.Resolve(location)
+}
+
+// Resolve returns the path of an absolute URI, reached with p's options. As in Paimon, a % stands for itself.
+func (p Path) Resolve(uri string) (Path, error) {
+	scheme, rest := splitScheme(uri)
+	authority := ""
+	if after, ok := strings.CutPrefix(rest, "//"); ok && scheme != "" {
+		authority, rest, _ = strings.Cut(after, "/")
+		rest = "/" + rest
+	}
+	switch scheme {
+	case "", "file":
+		if authority != "" && authority != "localhost" {
+			return Path{}, errors.New("a file: location cannot name a host; write file:///absolute/path")
+		}
+		if !filepath.IsAbs(rest) {
+			return Path{}, fmt.Errorf("the location %q is not absolute", uri)
+		}
+		return Path{s3: p.s3, name: path.Clean(filepath.ToSlash(rest))}, nil
+	case "s3", "s3a":
+		// The location is not echoed, as it may hold a password.
+		if authority == "" || strings.ContainsAny(authority, "@:?") {
+			return Path{}, errors.New("an S3 location is written s3://bucket/path; the endpoint and credentials are options")
+		}
+		return Path{s3: p.s3, bucket: authority, name: path.Clean(rest)}, nil
+	default:
+		return Path{}, fmt.Errorf("the storage scheme %q is not supported; use a folder, file:, s3:// or s3a://", scheme)
+	}
+}
+
+// splitScheme returns the scheme in lower case. It needs a slash after the colon, so a:b is a folder.
+func splitScheme(uri string) (scheme, rest string) {
+	scheme, _, ok := strings.Cut(uri, ":/")
+	if !ok || len(scheme) < 2 || strings.Contains(scheme, "/") {
+		return "", uri
+	}
+	return strings.ToLower(scheme), uri[len(scheme)+1:]
+}
+
+// Join returns a path below p. Names that come from outside the program go through [Path.Child].
+func (p Path) Join(elem ...string) Path {
+	p.name = path.Join(p.name, path.Join(elem...))
+	return p
+}
+
+// Child returns a member of the folder p, and refuses a name that would lead anywhere else.
+func (p Path) Child(name string) (Path, error) {
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00"+string(filepath.Separator)) {
+		return Path{}, fmt.Errorf("%s: %q is not a valid name in this folder", p, name)
+	}
+	p.name = strings.TrimSuffix(p.name, "/") + "/" + name
+	return p, nil
+}
+
+// Parent returns the folder that holds p.
+func (p Path) Parent() Path {
+	p.name = path.Dir(p.name)
+	return p
+}
+
+// Within reports whether p is root or lies below it.
+func (p Path) Within(root Path) bool {
+	return p.bucket == root.bucket && strings.HasPrefix(p.name+"/", strings.TrimSuffix(root.name, "/")+"/")
+}
+
+// Remote reports whether each read of p costs a round trip.
+func (p Path) Remote() bool { return p.bucket != "" }
+
+// String returns the absolute path, or the s3:// URI.
+func (p Path) String() string {
+	if p.Remote() {
+		return "s3://" + p.bucket + p.name
+	}
+	return p.name
+}
+
+// ReadAll returns a whole file of at most 1 GiB.
+func (p Path) ReadAll(ctx context.Context) ([]byte, error) {
+	data, err := p.store().readAll(ctx, p.name)
+	return data, p.describe(err)
+}
+
+// Exists reports whether p is a file or a folder.
+func (p Path) Exists(ctx context.Context) (bool, error) {
+	found, err := p.store().exists(ctx, p.name)
+	return found, p.describe(err)
+}
+
+// List returns the members of a folder, ordered by name.
+func (p Path) List(ctx context.Context) ([]Entry, error) {
+	entries, err := p.store().list(ctx, p.name)
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries, p.describe(err)
+}
+
+func (p Path) store() store {
+	if p.Remote() {
+		return s3Store{service: p.s3, bucket: p.bucket}
+	}
+	return localStore{}
+}
+
+func (p Path) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", p, err)
+}
+
+func allocateWhole(size int64) ([]byte, error) {
+	if size < 0 || size > maxWholeFile {
+		return nil, fmt.Errorf("the file has %d bytes, and at most %d can be read whole", size, maxWholeFile)
+	}
+	return make([]byte, size), nil
+}

@@ -1,0 +1,116 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/s3blob"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	maxRequests = 64
+	// maxPrefetches leaves some connections to reads that are being waited for.
+	maxPrefetches = 56
+	defaultRegion = "us-east-1"
+)
+
+var errNoCredentials = errors.New("no usable S3 credentials were found; set AWS_ACCESS_KEY_ID and " +
+	"AWS_SECRET_ACCESS_KEY, a logged-in AWS_PROFILE, or the options " + accessKeyOption + " and " + secretKeyOption)
+
+// s3Service is an endpoint with its credentials. It is set up by the first request, so local work pays nothing.
+type s3Service struct {
+	settings             settings
+	patience             patience
+	requests, prefetches *semaphore.Weighted
+
+	mu      sync.Mutex
+	client  *s3.Client
+	buckets map[string]*s3Bucket
+}
+
+type s3Bucket struct {
+	*blob.Bucket
+	name, endpoint string
+}
+
+func newS3Service(settings settings) *s3Service {
+	return &s3Service{
+		settings: settings, patience: defaultPatience, buckets: map[string]*s3Bucket{},
+		requests: semaphore.NewWeighted(maxRequests), prefetches: semaphore.NewWeighted(maxPrefetches),
+	}
+}
+
+func (s *s3Service) bucket(ctx context.Context, name string) (*s3Bucket, error) {
+	bucket, client, err := s.openBucket(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	// Credentials are cached, so this is cheap. The cause is left out: it can quote a credential helper's output.
+	if _, err := client.Options().Credentials.Retrieve(ctx); err != nil {
+		return nil, cmp.Or(ctx.Err(), errNoCredentials)
+	}
+	return bucket, nil
+}
+
+func (s *s3Service) openBucket(ctx context.Context, name string) (_ *s3Bucket, _ *s3.Client, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client == nil {
+		if s.client, err = newClient(ctx, s.settings); err != nil {
+			return nil, nil, err
+		}
+	}
+	if s.buckets[name] == nil {
+		opened, err := s3blob.OpenBucket(ctx, s.client, name, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		options := s.client.Options()
+		endpoint := cmp.Or(aws.ToString(options.BaseEndpoint), "of AWS region "+options.Region)
+		s.buckets[name] = &s3Bucket{Bucket: opened, name: name, endpoint: endpoint}
+	}
+	return s.buckets[name], s.client, nil
+}
+
+func newClient(ctx context.Context, s settings) (*s3.Client, error) {
+	loaded, err := config.LoadDefaultConfig(ctx, func(o *config.LoadOptions) error {
+		o.Region, o.DefaultRegion, o.Logger = s[regionOption], defaultRegion, logging.Nop{}
+		o.HTTPClient = awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+			t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*maxRequests, maxRequests
+		})
+		if s[accessKeyOption] != "" {
+			o.Credentials = credentials.NewStaticCredentialsProvider(s[accessKeyOption], s[secretKeyOption], s[sessionTokenOption])
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the AWS configuration is invalid: %s", oneLine(err.Error()))
+	}
+	client := s3.NewFromConfig(loaded, func(o *s3.Options) {
+		// The SDK cannot retry a body that breaks off, so all retrying is done here.
+		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		endpoint := cmp.Or(s[endpointOption], aws.ToString(o.BaseEndpoint))
+		if endpoint != "" {
+			endpoint, err = s.endpointURL(endpoint)
+			o.BaseEndpoint = &endpoint
+		}
+		o.UsePathStyle = s[pathStyleOption] == "true" || s[pathStyleOption] == "" && endpoint != ""
+	})
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
+}

@@ -1,0 +1,108 @@
+package snapshot
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tarnlake/tarn/internal/storage"
+)
+
+const (
+	postponeBucket      = -2
+	externalPathsOption = "data-file.external-paths"
+	dataFolderOption    = "data-file.path-directory"
+)
+
+// Layout finds the files that manifests name. It is safe for use by several goroutines.
+type Layout struct {
+	table      storage.Path
+	schema     *Schema
+	partitions sync.Map // From a serialised partition to its folder.
+}
+
+// NewLayout returns the layout of a table, given its current schema.
+func NewLayout(table storage.Path, schema *Schema) *Layout {
+	return &Layout{table: table, schema: schema}
+}
+
+// DataFile returns the path of an entry's data file.
+func (l *Layout) DataFile(e *Entry) (storage.Path, error) {
+	if e.File.ExternalPath != "" {
+		return l.external(e.File.ExternalPath)
+	}
+	return l.inBucket(e, e.File.Name)
+}
+
+// ExtraFile returns the path of one of an entry's extra files, which lie beside the data file.
+func (l *Layout) ExtraFile(e *Entry, name string) (storage.Path, error) {
+	data, err := l.DataFile(e)
+	if err != nil {
+		return storage.Path{}, err
+	}
+	return data.Parent().Child(name)
+}
+
+// DeletionFile returns the path of the index file that holds the deletion vector of an entry, which must have one.
+func (l *Layout) DeletionFile(e *Entry) (storage.Path, error) {
+	switch {
+	case e.Deletions.ExternalPath != "":
+		return l.external(e.Deletions.ExternalPath)
+	case l.schema.Options.Bool("index-file-in-data-file-dir", false):
+		return l.inBucket(e, e.Deletions.File)
+	default:
+		return l.table.Join("index").Child(e.Deletions.File)
+	}
+}
+
+// external keeps a manifest from pointing a reader at any file that it has access to.
+func (l *Layout) external(uri string) (storage.Path, error) {
+	path, err := l.table.Resolve(uri)
+	if err != nil {
+		return storage.Path{}, fmt.Errorf("%s: an external file cannot be read: %w", l.table, err)
+	}
+	inside := func(root storage.Path) bool { return path.Parent().Within(root) }
+	if inside(l.table) {
+		return path, nil
+	}
+	for _, location := range l.schema.Options.List(externalPathsOption) {
+		if root, err := l.table.Resolve(location); err == nil && inside(root) {
+			return path, nil
+		}
+	}
+	return storage.Path{}, fmt.Errorf("%s: the file %q is outside the table and outside its %s", l.table, path, externalPathsOption)
+}
+
+func (l *Layout) inBucket(e *Entry, name string) (storage.Path, error) {
+	folder, ok := l.partitions.Load(string(e.Partition))
+	if !ok {
+		computed, err := l.partitionFolder(e.Partition)
+		if err != nil {
+			return storage.Path{}, err
+		}
+		folder, _ = l.partitions.LoadOrStore(string(e.Partition), computed)
+	}
+	bucket := "postpone"
+	if e.Bucket != postponeBucket {
+		bucket = strconv.Itoa(e.Bucket)
+	}
+	bucketFolder, err := folder.(storage.Path).Child("bucket-" + bucket)
+	if err != nil {
+		return storage.Path{}, err
+	}
+	return bucketFolder.Child(name)
+}
+
+func (l *Layout) partitionFolder(partition []byte) (storage.Path, error) {
+	dataFolder := l.schema.Options[dataFolderOption]
+	folder := l.table.Join(dataFolder)
+	if !folder.Within(l.table) || strings.HasPrefix(dataFolder, "/") || strings.Contains(dataFolder, ":/") {
+		return storage.Path{}, fmt.Errorf("%s: a %s outside the table's folder is not supported", l.table, dataFolderOption)
+	}
+	names, err := partitionNames(l.schema, partition)
+	if err != nil {
+		return storage.Path{}, fmt.Errorf("%s: a partition's folder cannot be found: %w", l.table, err)
+	}
+	return folder.Join(names...), nil
+}
