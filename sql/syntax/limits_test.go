@@ -20,7 +20,7 @@ func TestDepthLimit(t *testing.T) {
 		"negations":   func(n int) string { return "SELECT " + nest("NOT ", "a", "", n) },
 		"sum":         func(n int) string { return "SELECT " + nest("", "a", " + a", n) },
 		"tests":       func(n int) string { return "SELECT " + nest("", "a", " IS NULL", n) },
-		"chains":      func(n int) string { return "SELECT " + nest("(", "a", strings.Repeat("+a", 49)+")", n/50) },
+		"chains":      func(n int) string { return "SELECT " + nest("(", "a", strings.Repeat("+a", 50)+")", n/50) },
 		"queries":     func(n int) string { return nest("(", "SELECT 1", ")", n) },
 		"joins":       func(n int) string { return "SELECT 1 FROM " + nest("(", "t", ")", n) },
 		"derived":     func(n int) string { return nest("SELECT * FROM (", "SELECT 1", ") t", n/2) },

@@ -35,6 +35,7 @@ func (p *parser) operand() Expr {
 			fail(at, "a row of values in parentheses is not supported")
 		}
 		p.expect(")")
+		p.deepest-- // Parentheses leave no node.
 		return inner
 	case p.atName():
 		return p.named()
