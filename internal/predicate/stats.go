@@ -11,6 +11,7 @@ type Stats struct {
 	Min, Max types.Value // Both included; NULL if unknown.
 	NoNulls  bool
 	AllNull  bool
+	MaybeNaN bool // NaN may occur although it lies above Max.
 }
 
 // Exactly describes rows that all hold v.
@@ -20,14 +21,14 @@ func Exactly(v types.Value) Stats {
 
 // Recorded returns what can be trusted of the statistics that a writer recorded. nulls is negative if unknown.
 func Recorded(low, high types.Value, nulls, rows int64) Stats {
-	// Writers leave NaN out of their bounds, or let it spoil them, and it sorts above everything.
-	if low.Class == types.FloatClass || high.Class == types.FloatClass {
+	stats := Stats{Min: low, Max: high, NoNulls: nulls == 0, AllNull: nulls >= 0 && nulls == rows}
+	// Writers leave NaN out of their bounds, or let it spoil them.
+	if stats.MaybeNaN = low.Class == types.FloatClass || high.Class == types.FloatClass; stats.MaybeNaN {
 		if math.IsNaN(low.Float()) || math.IsNaN(high.Float()) {
-			low = types.Value{}
+			stats.Min, stats.Max = types.Value{}, types.Value{}
 		}
-		return Stats{Min: low, NoNulls: nulls == 0, AllNull: nulls == rows}
 	}
-	return Stats{Min: low, Max: high, NoNulls: nulls == 0, AllNull: nulls == rows}
+	return stats
 }
 
 // Verdict says how many of some rows a predicate accepts.
@@ -60,7 +61,8 @@ func (d Domain) Test(stats Stats) Verdict {
 	if d.insideAfter(first) {
 		values = All
 	}
-	if first != last || !stats.NoNulls && values != nulls {
+	nanDiffers := stats.MaybeNaN && d.insideAfter(len(d.Edges)) != d.insideAfter(first)
+	if first != last || nanDiffers || !stats.NoNulls && values != nulls {
 		return Some
 	}
 	return values
@@ -84,4 +86,18 @@ func (p Predicate) Test(statsOf func(column int) Stats) Verdict {
 		}
 	}
 	return verdict
+}
+
+// Simplify drops the parts of p that the statistics already decide.
+func (p Predicate) Simplify(statsOf func(column int) Stats) Predicate {
+	return p.Map(func(column int, domain Domain) Predicate {
+		switch domain.Test(statsOf(column)) {
+		case None:
+			return False()
+		case All:
+			return True()
+		default:
+			return In(column, domain)
+		}
+	})
 }

@@ -1,5 +1,7 @@
 package vector
 
+import "math/bits"
+
 // SelectInterval writes to rows, which must be as long as values, the positions of the values that are among
 // the count integers from start on, wrapping.
 func SelectInterval[T Integer](rows []int32, values []T, start int64, count uint64) []int32 {
@@ -74,4 +76,14 @@ func (f *EntryFilter) mark(v *Vector, test func(flat *Vector) []int32) bool {
 		}
 	}
 	return len(f.marks) > 0
+}
+
+// SelectBits writes to rows, which must have room for 64, first plus the position of each set bit, and counts them.
+func SelectBits(rows []int32, word uint64, first int32) int {
+	count := bits.OnesCount64(word)
+	for i := range rows[:count] {
+		rows[i] = first + int32(bits.TrailingZeros64(word))
+		word &= word - 1
+	}
+	return count
 }

@@ -35,13 +35,13 @@ func (v *Vector) takeValues(src *Vector, rows []int32) {
 	case 1:
 		gather(v.data, src.data, rows)
 	case 2:
-		gather(cast[int16](v.data), cast[int16](src.data), rows)
+		gather(Cast[int16](v.data), Cast[int16](src.data), rows)
 	case 4:
-		Gather(cast[int32](v.data), cast[int32](src.data), rows)
+		Gather(Cast[int32](v.data), Cast[int32](src.data), rows)
 	case 8:
-		Gather(cast[int64](v.data), cast[int64](src.data), rows)
+		Gather(Cast[int64](v.data), Cast[int64](src.data), rows)
 	default:
-		gather(cast[types.Int128](v.data), cast[types.Int128](src.data), rows)
+		gather(Cast[types.Int128](v.data), Cast[types.Int128](src.data), rows)
 	}
 }
 

@@ -91,15 +91,16 @@ type buffers struct {
 }
 
 // Values returns the values of a flat vector, whose width must match T.
-func Values[T Element](v *Vector) []T { return cast[T](v.data) }
+func Values[T Element](v *Vector) []T { return Cast[T](v.data) }
 
 // Codes returns the dictionary codes of v.
-func (v *Vector) Codes() []int32 { return cast[int32](v.data) }
+func (v *Vector) Codes() []int32 { return Cast[int32](v.data) }
 
 // Data returns the memory of v's values, spans or codes.
 func (v *Vector) Data() []byte { return v.data }
 
-func cast[T any](b []byte) []T {
+// Cast returns the memory of b as values of a type without pointers.
+func Cast[T any](b []byte) []T {
 	var zero T
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(zero)))
 }

@@ -35,7 +35,7 @@ func (v *Vector) As(width Width, scratch *Vector) *Vector {
 		convertFrom(Values[int64](scratch), src, codes)
 	default:
 		// Converting into the upper half first lets each value spread downwards without a second buffer.
-		narrow := cast[int64](scratch.data)[v.Len:]
+		narrow := Cast[int64](scratch.data)[v.Len:]
 		convertFrom(narrow, src, codes)
 		wide := Values[types.Int128](scratch)
 		for i, n := range narrow {

@@ -1,0 +1,235 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// Reader decodes the pages of a column, in any order, and keeps the last one. It belongs to one goroutine.
+type Reader struct {
+	column *Column
+	rows   rowset.Range
+	page   *vector.Vector
+
+	body     []byte
+	values   valueDecoder
+	levels   []int32
+	nullable vector.Vector
+}
+
+var (
+	readers = sync.Pool{New: func() any { return new(Reader) }}
+	// Compressed bytes are needed only for a moment, so all columns share a buffer that stays in the cache.
+	compressedBuffers = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// Reader returns a reader, which must be closed.
+func (c *Column) Reader() *Reader {
+	if r := c.parked.Swap(nil); r != nil {
+		return r
+	}
+	r, _ := readers.Get().(*Reader)
+	r.column = c
+	return r
+}
+
+// Close leaves r with its column: a search, a scan and a lookup often want the same page in turn.
+func (r *Reader) Close() { r.column.parked.Swap(r).recycle() }
+
+func (r *Reader) recycle() {
+	if r != nil {
+		r.column, r.rows, r.page = nil, rowset.Range{}, nil
+		readers.Put(r)
+	}
+}
+
+// Size returns the bytes that r holds.
+func (r *Reader) Size() int64 {
+	d := &r.values
+	return int64(cap(r.body)+4*cap(r.levels)+cap(d.bytes)+4*cap(d.offsets)) +
+		r.nullable.Size() + d.raw.Size() + d.spares[0].Size() + d.spares[1].Size()
+}
+
+// Page returns the page that holds a row, and its rows. It is valid until another page is read.
+func (r *Reader) Page(ctx context.Context, row int64) (*vector.Vector, rowset.Range, error) {
+	if row >= r.rows.From && row < r.rows.To {
+		return r.page, r.rows, nil
+	}
+	r.rows = rowset.Range{}
+	k, found, err := r.column.locate(ctx, row)
+	if err != nil {
+		return nil, r.rows, err
+	}
+	if r.column.file.source.Path().Remote() && !k.dictionary.loaded.Load() {
+		extents, _ := r.column.Extents(ctx, nil, rowset.Set{found.rows})
+		defer r.column.file.Prefetch(ctx, extents)()
+	}
+	if r.page, err = r.decode(ctx, k, found); err != nil {
+		return nil, r.rows, err
+	}
+	r.rows = found.rows
+	return r.page, r.rows, nil
+}
+
+func (r *Reader) decode(ctx context.Context, k *chunk, p page) (*vector.Vector, error) {
+	c := r.column
+	header, body, err := c.readPage(ctx, k, p.bytes, r.body[:0])
+	if err != nil {
+		return nil, err
+	}
+	r.body = body
+	encoding := header.DataPageHeader.V.Encoding
+	if header.Type == format.DataPageV2 {
+		encoding = header.DataPageHeaderV2.V.Encoding
+	}
+	var dictionary *vector.Vector
+	if encoding == format.PlainDictionary || encoding == format.RLEDictionary {
+		if dictionary, err = c.dictionary(ctx, k); err != nil {
+			return nil, err
+		}
+	}
+	if pageRows(header) != p.rows.Len() {
+		return nil, c.damaged(fmt.Errorf("a page has %d rows instead of %d", pageRows(header), p.rows.Len()))
+	}
+	v, err := r.decodeBody(header, encoding, dictionary, int(p.rows.Len()))
+	return v, c.blame(err)
+}
+
+func (r *Reader) decodeBody(
+	header *format.PageHeader, encoding format.Encoding, dictionary *vector.Vector, rows int,
+) (v *vector.Vector, err error) {
+	defer func() {
+		// The library's delta decoders index by lengths that they do not all check.
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("a page cannot be decoded: %v", problem)
+		}
+	}()
+	data, present, err := r.decodeLevels(header, rows)
+	switch {
+	case err != nil:
+		return nil, err
+	case present == 0:
+		r.nullable.Reset(vector.WidthOf(r.column.stored.logical), rows)
+		clear(r.nullable.Data())
+		vector.Fill(r.nullable.OwnNulls(), true)
+		return &r.nullable, nil
+	case dictionary != nil:
+		v, err = r.values.codes(dictionary, data, present)
+	default:
+		v, err = r.values.decode(r.column.stored, encoding, data, present)
+	}
+	if err != nil || present == rows {
+		return v, err
+	}
+	return r.spread(v), nil
+}
+
+// decodeLevels returns the values' bytes and their count. If some rows are NULL, r.levels says which.
+func (r *Reader) decodeLevels(header *format.PageHeader, rows int) (data []byte, present int, err error) {
+	var levels []byte
+	switch v2 := &header.DataPageHeaderV2.V; {
+	case header.Type == format.DataPageV2:
+		levels, data = r.body[v2.RepetitionLevelsByteLength:][:v2.DefinitionLevelsByteLength], r.body[levelBytes(header):]
+	case !r.column.optional:
+		data = r.body
+	case header.DataPageHeader.V.DefinitionLevelEncoding != format.RLE:
+		err = unsupportedEncoding(header.DataPageHeader.V.DefinitionLevelEncoding)
+	default:
+		levels, data, err = cutSized(r.body)
+	}
+	if err != nil || !r.column.optional || allOnes(levels, rows) {
+		return data, rows, err
+	}
+	r.levels = vector.Resize(r.levels, rows)
+	err = decodeHybrid(r.levels, levels, 1)
+	for _, level := range r.levels {
+		present += int(level & 1)
+	}
+	return data, present, err
+}
+
+// spread moves values to their rows. A NULL row repeats a neighbour.
+func (r *Reader) spread(values *vector.Vector) *vector.Vector {
+	r.nullable.Reset(vector.Int8, len(r.levels))
+	nulls, next := r.nullable.OwnNulls(), int32(-1)
+	for i, level := range r.levels {
+		next += level & 1
+		nulls[i], r.levels[i] = level&1 == 0, max(next, 0)
+	}
+	r.nullable.Take(values, r.levels)
+	r.nullable.Nulls = nulls
+	return &r.nullable
+}
+
+func (c *Column) dictionary(ctx context.Context, k *chunk) (*vector.Vector, error) {
+	return k.dictionary.get(func() (*vector.Vector, error) {
+		pages, _ := c.pages(ctx, k)
+		header, body, err := c.readPage(ctx, k, k.dictionaryBytes(pages), nil)
+		if err != nil {
+			return nil, err
+		}
+		count := int(header.DictionaryPageHeader.V.NumValues)
+		if header.Type != format.DictionaryPage || count < 0 || count > 8*len(body) {
+			return nil, c.damaged(errors.New("its dictionary is missing"))
+		}
+		entries, err := new(valueDecoder).decode(c.stored, format.Plain, body, count)
+		if err != nil {
+			return nil, c.blame(err)
+		}
+		return entries.Freeze(), nil
+	})
+}
+
+// readPage checks a page and appends its decompressed body to buffer.
+func (c *Column) readPage(
+	ctx context.Context, k *chunk, at storage.Range, buffer []byte,
+) (*format.PageHeader, []byte, error) {
+	scratch, _ := compressedBuffers.Get().(*[]byte)
+	defer compressedBuffers.Put(scratch)
+	data, err := c.file.read(ctx, at.Offset, at.Length, scratch)
+	if err != nil {
+		return nil, nil, err
+	}
+	header := new(format.PageHeader)
+	used, err := decodeThrift(data, header)
+	data = data[min(used, len(data)):]
+	levels := levelBytes(header)
+	if err != nil || len(data) != int(header.CompressedPageSize) || levels < 0 || levels > len(data) {
+		return nil, nil, c.damaged(fmt.Errorf("no page header at offset %d", at.Offset))
+	}
+	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(data) {
+		return nil, nil, c.damaged(fmt.Errorf("the page at offset %d fails its checksum", at.Offset))
+	}
+	codec := k.meta.MetaData.Codec
+	if compressed := header.DataPageHeaderV2.V.IsCompressed; compressed.Valid && !compressed.V {
+		codec = format.Uncompressed
+	}
+	body, err := decompress(codec, append(buffer, data[:levels]...), data[levels:], int(header.UncompressedPageSize)-levels)
+	return header, body, c.blame(err)
+}
+
+// levelBytes returns how much of a page is levels that are never compressed.
+func levelBytes(header *format.PageHeader) int {
+	return int(header.DataPageHeaderV2.V.RepetitionLevelsByteLength) + int(header.DataPageHeaderV2.V.DefinitionLevelsByteLength)
+}
+
+// blame names the file and column in an error from decoding.
+func (c *Column) blame(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, errUnsupported):
+		return fmt.Errorf("%s: column %q: %w", c.file.source.Path(), c.name, err)
+	default:
+		return c.damaged(err)
+	}
+}

@@ -1,0 +1,190 @@
+// Package hashtable numbers distinct keys, a batch at a time. Grouping, joins and the merge all build on it.
+// NULL is a key like any other.
+package hashtable
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// Groups numbers keys from 0 in the order that it first meets them.
+//
+// A slot holds the upper half of a key's hash and its number plus one. A key's home is the top bits of its hash,
+// so the table grows without looking at the keys. A batch first takes equal hashes for equal keys, and then checks
+// that a column at a time; the rare row that was wrong is settled alone.
+type Groups struct {
+	slots []uint64
+	shift uint
+	keys  []*vector.Vector
+	count int
+	memo  codeMemo
+	work  workspace
+}
+
+// workspace is one goroutine's scratch memory for a batch.
+type workspace struct {
+	hasher          vector.Hasher
+	matcher         vector.Matcher
+	ids, rows       []int32
+	unequal         []bool
+	stored, scratch vector.Vector
+}
+
+const (
+	tagMask  = 0xFFFFFFFF << 32
+	minSlots = 64
+)
+
+// Len returns the number of keys.
+func (g *Groups) Len() int { return g.count }
+
+// Keys returns the keys by number. They are valid until the next change.
+func (g *Groups) Keys() []*vector.Vector { return g.keys }
+
+// Size returns the bytes that g holds.
+func (g *Groups) Size() int64 {
+	size := int64(8*cap(g.slots) + 4*cap(g.memo.ids))
+	for _, key := range g.keys {
+		size += key.Size()
+	}
+	return size
+}
+
+// Reset forgets all keys and keeps the memory.
+func (g *Groups) Reset() {
+	clear(g.slots)
+	for _, key := range g.keys {
+		key.Reset(key.Width, 0)
+	}
+	g.count, g.memo.dictionaries = 0, g.memo.dictionaries[:0]
+}
+
+// Intern returns the number of each of n rows' keys, adding those that are new. It is valid until the next call.
+func (g *Groups) Intern(keys []*vector.Vector, n int) []int32 {
+	if ids, ok := g.memo.intern(g, keys, n); ok {
+		return ids
+	}
+	return g.internByHash(keys, n)
+}
+
+func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
+	if g.keys == nil {
+		g.keys = vector.NewVectors(len(keys))
+	}
+	g.reserve(g.count + n)
+	w := &g.work
+	hashes := w.hasher.Hash(keys, n)
+	w.ids, w.rows = vector.Resize(w.ids, n), w.rows[:0]
+	slots, mask := g.slots, uint64(len(g.slots)-1)
+	for i, hash := range hashes {
+		at := hash >> (g.shift & 63)
+		for slots[at] != 0 && (slots[at]^hash)&tagMask != 0 {
+			at = (at + 1) & mask
+		}
+		if slots[at] == 0 {
+			g.count++
+			slots[at] = hash&tagMask | uint64(g.count)
+			w.rows = append(w.rows, int32(i))
+		}
+		w.ids[i] = int32(uint32(slots[at]) - 1)
+	}
+	g.store(keys, w.rows)
+	if len(w.rows) == n || !w.markUnequal(keys, g.keys, w.ids) {
+		return w.ids
+	}
+	for i, unequal := range w.unequal {
+		if !unequal {
+			continue
+		}
+		at := g.seek(keys, i, hashes[i])
+		if slots[at] == 0 {
+			g.count++
+			slots[at] = hashes[i]&tagMask | uint64(g.count)
+			g.store(keys, []int32{int32(i)})
+		}
+		w.ids[i] = int32(uint32(slots[at]) - 1)
+	}
+	return w.ids
+}
+
+func (g *Groups) store(keys []*vector.Vector, rows []int32) {
+	if len(rows) == 0 {
+		return
+	}
+	for c, key := range keys {
+		g.work.stored.Take(key, rows)
+		g.keys[c].Append(&g.work.stored, &g.work.scratch)
+	}
+}
+
+// seek returns the slot that holds a row's key, or the empty one where it belongs.
+func (g *Groups) seek(keys []*vector.Vector, row int, hash uint64) uint64 {
+	for at := hash >> g.shift; ; at = (at + 1) & uint64(len(g.slots)-1) {
+		slot := g.slots[at]
+		if slot == 0 || (slot^hash)&tagMask == 0 && vector.CompareRows(keys, row, g.keys, int(uint32(slot)-1)) == 0 {
+			return at
+		}
+	}
+}
+
+// markUnequal flags the rows that differ from the stored key with their id, and reports whether there are any.
+func (w *workspace) markUnequal(keys, stored []*vector.Vector, ids []int32) bool {
+	w.unequal = vector.Resize(w.unequal, len(ids))
+	clear(w.unequal)
+	for c, key := range keys {
+		w.stored.Take(stored[c], ids)
+		w.matcher.MarkUnequal(w.unequal, key, &w.stored)
+	}
+	return slices.Contains(w.unequal, true)
+}
+
+// reserve keeps the table at most half full.
+func (g *Groups) reserve(keys int) {
+	if len(g.slots) > 2*keys {
+		return
+	}
+	old, size := g.slots, bits.Len(uint(max(2*keys, minSlots)))
+	g.slots, g.shift = make([]uint64, 1<<size), uint(64-size)
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		at := slot >> g.shift
+		for g.slots[at] != 0 {
+			at = (at + 1) & (1<<size - 1)
+		}
+		g.slots[at] = slot
+	}
+}
+
+// find leaves in p the rows whose keys are present, and their numbers. It does not change g.
+func (g *Groups) find(p *Prober, keys []*vector.Vector, n int) (rows, ids []int32) {
+	hashes := p.hasher.Hash(keys, n)
+	p.rows, p.ids = vector.Resize(p.rows, n), vector.Resize(p.ids, n)
+	slots, mask, found := g.slots, uint64(len(g.slots)-1), 0
+	for i, hash := range hashes {
+		at := hash >> (g.shift & 63)
+		for slots[at] != 0 && (slots[at]^hash)&tagMask != 0 {
+			at = (at + 1) & mask
+		}
+		p.rows[found], p.ids[found] = int32(i), int32(uint32(slots[at])-1)
+		found += vector.Bit(slots[at] != 0)
+	}
+	rows, ids = p.rows[:found], p.ids[:found]
+	p.candidates.Take(&vector.Batch{Columns: keys, Len: n}, rows)
+	if found == 0 || !p.markUnequal(p.candidates.Columns, g.keys, ids) {
+		return rows, ids
+	}
+	found = 0
+	for i, row := range rows {
+		id := ids[i]
+		if p.unequal[i] {
+			id = int32(uint32(slots[g.seek(keys, int(row), hashes[row])]) - 1)
+		}
+		rows[found], ids[found] = row, id
+		found += vector.Bit(id >= 0)
+	}
+	return rows[:found], ids[:found]
+}
