@@ -110,6 +110,12 @@ func (b *Branch) readSnapshot(ctx context.Context, kind, suffix string) (*Snapsh
 	return snapshot, nil
 }
 
+// Exists reports whether the branch has a schema, which is what makes a folder a table.
+func (b *Branch) Exists(ctx context.Context) (bool, error) {
+	id, err := b.highestID(ctx, "schema")
+	return id != none, err
+}
+
 // Latest returns the current schema and the newest snapshot, which is nil if nothing was ever committed.
 func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot, err error) {
 	err = b.together(ctx,

@@ -114,6 +114,9 @@ func (p Path) Parent() Path {
 	return p
 }
 
+// Base returns the last element of p.
+func (p Path) Base() string { return path.Base(p.name) }
+
 // Within reports whether p is root or lies below it.
 func (p Path) Within(root Path) bool {
 	return p.bucket == root.bucket && strings.HasPrefix(p.name+"/", strings.TrimSuffix(root.name, "/")+"/")
