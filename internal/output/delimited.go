@@ -1,0 +1,106 @@
+package output
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// delimitedWriter writes CSV and TSV.
+type delimitedWriter struct {
+	*lineWriter
+	columns []types.Field
+	options Options
+	guarded atomic.Pointer[string] // The name of a column in which a formula was turned into text.
+}
+
+func newDelimitedWriter(w io.Writer, columns []types.Field, options Options) Writer {
+	d := &delimitedWriter{columns: columns, options: options}
+	s, separator := &style{appendText: d.appendText, zone: options.Zone}, ","
+	if options.Format == TSV {
+		s.null, separator = `\N`, "\t"
+	}
+	before := func(column int) string { return separator[:min(column, 1)] }
+	d.lineWriter = newLineWriter(w, columns, options.Workers, s, before)
+	d.ending = "\n"
+	for i, column := range columns {
+		d.header = d.appendText(append(d.header, before(i)...), []byte(column.Name))
+	}
+	d.header = append(d.header, d.ending...)
+	return d
+}
+
+var (
+	formulaStarts = setOf("=+-@\t\r\n")
+	csvQuoted     = setOf(",\"\r\n")
+)
+
+// needsGuard reports whether a spreadsheet might run text as a formula. Leading quotation marks are looked past:
+// double ones because a spreadsheet strips them from TSV, single ones so that the guard can be undone.
+func needsGuard(text []byte) bool {
+	for _, c := range text {
+		if c != '\'' && c != '"' {
+			return formulaStarts[c]
+		}
+	}
+	return false
+}
+
+func (d *delimitedWriter) appendText(dst, text []byte) []byte {
+	if !d.options.Raw && needsGuard(text) {
+		text = append([]byte{'\''}, text...)
+	}
+	start := len(dst)
+	if d.options.Format == TSV {
+		dst = tsvText.append(dst, text)
+	} else if len(text) > 0 && csvQuoted.index(text) == len(text) {
+		dst = append(dst, text...)
+	} else {
+		dst = appendQuoted(dst, text)
+	}
+	if d.options.Terminal {
+		dst = appendPrintable(dst[:start], bytes.Clone(dst[start:]))
+	}
+	return dst
+}
+
+func appendQuoted(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for more := true; more; {
+		var part []byte
+		part, text, more = bytes.Cut(text, []byte{'"'})
+		dst = append(append(dst, part...), `""`[:1+vector.Bit(more)]...)
+	}
+	return dst
+}
+
+func (d *delimitedWriter) Write(worker int, batch *vector.Batch) error {
+	for i, v := range batch.Columns {
+		if !d.options.Raw && d.guarded.Load() == nil && d.columns[i].Type.IsString() && anyNeedsGuard(v) {
+			d.guarded.Store(&d.columns[i].Name)
+		}
+	}
+	return d.lineWriter.Write(worker, batch)
+}
+
+func anyNeedsGuard(v *vector.Vector) bool {
+	for row := range v.Len {
+		if !v.IsNull(row) && needsGuard(v.BytesAt(row)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *delimitedWriter) Finish() ([]string, error) {
+	notices, err := d.lineWriter.Finish()
+	if name := d.guarded.Load(); name != nil {
+		notices = append(notices, fmt.Sprintf("text that a spreadsheet would run as a formula, as in column %q, "+
+			"was given a leading '; --raw writes it unchanged", *name))
+	}
+	return notices, err
+}

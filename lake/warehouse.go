@@ -1,0 +1,47 @@
+// Package lake reads Apache Paimon tables as Arrow record batches, from a local folder or S3.
+//
+// [Open] a warehouse, take a [Table] from it, and [Table.Scan] that. Warehouses, tables and predicates are safe
+// for concurrent use, and hold nothing that needs closing. For SQL, see package sql.
+package lake
+
+import (
+	"context"
+
+	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/lake/catalog"
+)
+
+// Warehouse is a folder of databases of tables.
+type Warehouse struct{ catalog catalog.Catalog }
+
+// Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL, and checks that it is there.
+// options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.
+func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
+	root, err := storage.Open(ctx, location, options)
+	if err != nil {
+		return nil, err
+	}
+	w := &Warehouse{catalog: catalog.Filesystem(root)}
+	if _, err := w.Databases(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Databases returns the names of the databases, sorted.
+func (w *Warehouse) Databases(ctx context.Context) ([]string, error) { return w.catalog.Databases(ctx) }
+
+// Tables returns the names of a database's tables, sorted.
+func (w *Warehouse) Tables(ctx context.Context, database string) ([]string, error) {
+	return w.catalog.Tables(ctx, database)
+}
+
+// Table opens a table as it is now; open it again to see later commits.
+// A name that ends in $ro gives the table as of each bucket's last full compaction.
+func (w *Warehouse) Table(ctx context.Context, database, name string) (*Table, error) {
+	table, err := catalog.OpenTable(ctx, w.catalog, database, name, "")
+	if err != nil {
+		return nil, err
+	}
+	return &Table{table: table}, nil
+}
