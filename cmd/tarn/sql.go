@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/tarnlake/tarn/internal/output"
+	"github.com/tarnlake/tarn/sql"
+)
+
+func runSQL(args []string) error {
+	flags, err := parseSQLFlags(args)
+	if errors.Is(err, flag.ErrHelp) {
+		return show(sqlUsage)
+	} else if err != nil {
+		return err
+	}
+	session, err := openSession(context.Background(), flags)
+	if err != nil {
+		return err
+	}
+	r := &runner{session: session, flags: flags, out: os.Stdout}
+	if flags.text == nil && flags.file == "" && flags.output == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+		if err := r.checkTerminal(); err != nil {
+			return err
+		}
+		return runShell(r)
+	}
+	script, err := readScript(flags)
+	if err != nil {
+		return err
+	}
+	err = runScript(r, script)
+	if errors.As(err, new(*sql.Error)) && flags.file != "" && flags.file != "-" {
+		return fmt.Errorf("%s: %w", flags.file, err)
+	}
+	return err
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func openSession(ctx context.Context, flags sqlFlags) (*sql.Session, error) {
+	warehouse, err := sql.Open(ctx, flags.warehouse, flags.options)
+	if err != nil {
+		return nil, err
+	}
+	session, err := warehouse.NewSession(ctx, flags.database)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range []struct{ flag, variable, value string }{
+		{"--threads", "parallel_pipeline_task_num", flags.threads},
+		{"--memory", "exec_mem_limit", flags.memory},
+	} {
+		if s.value == "" {
+			continue
+		}
+		if err := session.Set(s.variable, s.value); err != nil {
+			return nil, usagef("%s: %w", s.flag, err)
+		}
+	}
+	return session, nil
+}
+
+// runScript stops at the first statement that fails.
+func runScript(r *runner, script string) error {
+	if err := checkResults(r.flags, script); err != nil {
+		return err
+	}
+	discard, commit := func() {}, func() error { return nil }
+	if r.flags.output != "" && r.flags.output != "-" {
+		if sameFile(r.flags.file, r.flags.output) {
+			return usagef("-o would overwrite the script %s", r.flags.file)
+		}
+		file, err := output.Create(r.flags.output)
+		if err != nil {
+			return err
+		}
+		r.out, r.atomic, discard, commit = file.File, file.IsAtomic(), file.Discard, file.Commit
+	}
+	defer discard()
+	if err := r.checkTerminal(); err != nil {
+		return err
+	}
+	ctx, stop := cancelOnSignals(context.Background(), discard)
+	defer stop()
+	if err := r.run(ctx, script); err != nil {
+		return err
+	}
+	return commit()
+}
+
+// checkResults refuses, before anything runs, a script whose results the output cannot hold.
+func checkResults(flags sqlFlags, script string) error {
+	if flags.output == "" && !flags.format.IsBinary() {
+		return nil
+	}
+	results := 0
+	for statement, err := range sql.Statements(script) {
+		if err != nil {
+			return err
+		}
+		if statement.HasRows() {
+			results++
+		}
+	}
+	switch {
+	case results == 0:
+		return usagef("no statement gives rows to write")
+	case results > 1 && flags.format.IsBinary():
+		return usagef("the %s format holds one result, but %d statements give rows", flags.format, results)
+	default:
+		return nil
+	}
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}

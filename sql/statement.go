@@ -1,0 +1,57 @@
+package sql
+
+import (
+	"iter"
+	"time"
+
+	"github.com/tarnlake/tarn/internal/fault"
+	"github.com/tarnlake/tarn/sql/syntax"
+)
+
+// Error is a fault at a line and column of the SQL text. Use errors.As to find it.
+type Error = syntax.Error
+
+// Statement is a parsed statement, for [Session.Run].
+type Statement struct {
+	parsed  syntax.Statement
+	parsing time.Duration // Counts towards the elapsed time.
+}
+
+// HasRows reports whether the statement gives a table of rows. SET and USE do not.
+func (s *Statement) HasRows() bool {
+	switch s.parsed.(type) {
+	case *syntax.Set, *syntax.Use:
+		return false
+	default:
+		return true
+	}
+}
+
+// Statements parses a script's statements one at a time, and ends after the first error.
+// Positions in errors count from the script's start.
+func Statements(script string) iter.Seq2[*Statement, error] {
+	return func(yield func(*Statement, error) bool) {
+		next, stop := iter.Pull2(syntax.Script(script))
+		defer stop()
+		for {
+			statement, err := parse(func() (syntax.Statement, error) {
+				parsed, err, _ := next()
+				return parsed, err
+			})
+			if statement == nil && err == nil || !yield(statement, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// parse returns nil if next finds no statement.
+func parse(next func() (syntax.Statement, error)) (_ *Statement, err error) {
+	defer fault.Recover(&err)
+	start := time.Now()
+	parsed, err := next()
+	if parsed == nil || err != nil {
+		return nil, err
+	}
+	return &Statement{parsed: parsed, parsing: time.Since(start)}, nil
+}

@@ -1,0 +1,48 @@
+// Package sql runs Doris-style SQL on Apache Paimon tables, in a local folder or S3.
+//
+// [Open] a warehouse, start a [Session] on it, and read the [Result] of each [Session.Query] as Arrow record batches
+// or as text. Every statement sees the tables' latest snapshots and schemas. Nothing here needs closing, but a reader
+// of Arrow batches must be released.
+package sql
+
+import (
+	"context"
+
+	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/lake/catalog"
+)
+
+// Warehouse is a folder of databases of tables. It is safe for concurrent use.
+type Warehouse struct {
+	catalog catalog.Catalog
+	remote  bool // Checks made ahead of need would each cost a round trip.
+}
+
+// Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL.
+// options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.
+//
+// A local folder is checked at once. S3 is first contacted by the first statement that needs it.
+func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
+	root, err := storage.Open(ctx, location, options)
+	if err != nil {
+		return nil, err
+	}
+	w := &Warehouse{catalog: catalog.Filesystem(root), remote: root.Remote()}
+	if !w.remote {
+		if _, err := w.catalog.Databases(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// NewSession starts a session with default variables in a database, or in none if that is "".
+// As with [Open], a wrong name is reported at once on local disk, and when it is first needed on S3.
+func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, error) {
+	if database != "" && !w.remote {
+		if err := catalog.CheckDatabase(ctx, w.catalog, database); err != nil {
+			return nil, err
+		}
+	}
+	return &Session{catalog: w.catalog, database: database, variables: defaultVariables()}, nil
+}
