@@ -1,0 +1,1 @@
+"""Times Tarn beside its peers. README.md describes the suites."""

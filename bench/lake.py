@@ -1,0 +1,47 @@
+"""The benchmark lake: TPC-H as Java Paimon writes it, with a database for each mode."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PAIMON = ROOT / "testdata" / "java" / "paimon"
+
+
+@dataclass(frozen=True)
+class Lake:
+    path: Path
+    scale: float
+    tables: tuple[str, ...] = ()  # Empty for all of them.
+
+    def database(self, mode: str) -> Path:
+        """Returns the mode's folder, building it first if it is missing."""
+        folder = self.path / f"{mode}.db"
+        if not folder.exists():
+            self._build(mode, folder)
+        return folder
+
+    def _build(self, mode: str, folder: Path) -> None:
+        print(f"Building {folder} at scale {self.scale:g}", file=sys.stderr)
+        tables = ("lineitem",) if mode == "mor1" else self.tables
+        self.path.mkdir(parents=True, exist_ok=True)
+        # Built aside and then moved, so that an interrupted build is not taken for a whole one.
+        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            generate = [tool("tpchgen-cli"), "parquet", "-s", str(self.scale), f"--output-dir={scratch}"]
+            subprocess.run(generate + [f"--tables={table}" for table in tables], check=True)
+            subprocess.run([PAIMON, "tpch", scratch, scratch, mode, *tables], check=True)
+            (Path(scratch) / folder.name).rename(folder)
+
+
+def tool(name: str) -> str:
+    """Finds a program from requirements.txt, even if its virtual environment is not activated."""
+    return shutil.which(name, path=Path(sys.executable).parent) or name
+
+
+def go_build(package: str, folder: Path) -> Path:
+    binary = folder / Path(package).name
+    subprocess.run(["go", "build", "-o", binary, package], cwd=ROOT, check=True)
+    return binary

@@ -1,0 +1,77 @@
+"""DuckDB and paimon-rust, each in a warm process of its own.
+
+They are imported only there: a child's peak memory counts its parent's, so the parent must stay small.
+"""
+
+import os
+import resource
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from bench.rows import Rows
+
+MEMORY_CAP = 12 << 30
+
+# Runs SQL to completion, and returns Arrow batches.
+Engine = Callable[[str], list[Any]]
+
+
+@cache
+def paimon_rust(database: Path) -> Engine:
+    from pypaimon_rust.datafusion import SQLContext
+
+    context = SQLContext()
+    context.register_catalog("lake", {"warehouse": str(database.parent)}, default_database=database.stem)
+    context.set_current_catalog("lake")
+    context.set_current_database(database.stem)
+    return lambda sql: list(context.sql(sql))
+
+
+@cache
+def duckdb_on_files(database: Path) -> Engine:
+    """Views over the live files, which give the right rows only where nothing needs merging."""
+    import duckdb
+
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": os.environ["BENCH_THREADS"]})
+    for table in database.iterdir():
+        paths = {path.name: str(path) for path in table.rglob("*.parquet")}
+        live = rows_of(paimon_rust(database)(f'SELECT file_path FROM "{table.name}$files"'))
+        files = connection.read_parquet([paths[Path(path).name] for (path,) in live])
+        columns = [name for name in files.columns if not name.startswith("_")]  # Without Paimon's own.
+        files.select(*columns).create_view(table.name)
+    return lambda sql: list(connection.sql(sql).to_arrow_table().to_batches())
+
+
+ENGINES = {"DuckDB": duckdb_on_files, "paimon-rust": paimon_rust}
+
+
+def rows_of(batches: list[Any]) -> Rows:
+    return [row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)]
+
+
+def start(threads: int) -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    os.environ["BENCH_THREADS"] = os.environ["TOKIO_WORKER_THREADS"] = str(threads)
+
+
+def timed(name: str, database: Path, sql: str) -> tuple[Rows, float]:
+    engine = ENGINES[name](database)
+    begin = time.perf_counter()
+    batches = engine(sql)
+    elapsed = time.perf_counter() - begin
+    return rows_of(batches), elapsed * 1000
+
+
+class Peer:
+    def __init__(self, name: str, threads: int) -> None:
+        self.name = name
+        self._process = ProcessPoolExecutor(1, get_context("spawn"), start, (threads,))
+
+    def run(self, database: Path, sql: str) -> tuple[Rows, float]:
+        """Returns the rows, and the milliseconds that they took."""
+        return self._process.submit(timed, self.name, database, sql).result()

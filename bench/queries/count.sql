@@ -1,0 +1,1 @@
+SELECT count(*) AS line_count FROM lineitem;

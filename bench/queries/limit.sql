@@ -1,0 +1,1 @@
+SELECT * FROM lineitem LIMIT 12;

@@ -1,0 +1,1 @@
+SELECT * FROM lineitem WHERE l_partkey = 17389;

@@ -1,0 +1,1 @@
+SELECT * FROM lineitem ORDER BY l_extendedprice DESC, l_orderkey DESC, l_linenumber LIMIT 12;

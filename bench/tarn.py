@@ -1,0 +1,71 @@
+"""Runs the tarn command, a new process for each query."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from bench.rows import Rows
+
+MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+class TarnError(Exception):
+    """The command exited with an error."""
+
+
+@dataclass(frozen=True)
+class Run:
+    rows: Rows
+    stats: dict[str, float]
+    process_ms: float
+    peak_mib: float
+
+    @property
+    def ms(self) -> float:
+        return float(self.stats["elapsed_ms"])
+
+
+@dataclass(frozen=True)
+class Tarn:
+    binary: Path
+    warehouse: str
+    threads: int
+    options: tuple[str, ...] = ()
+
+    def run(self, database: str, sql: str) -> Run:
+        command = [str(self.binary), "sql", "-w", self.warehouse, "-d", database, "--threads", str(self.threads)]
+        command += [f"--option={option}" for option in self.options] + ["--format", "json", "--stats", "--", sql]
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+        environment["AWS_EC2_METADATA_DISABLED"] = "true"
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, stdout=out, stderr=err, env=environment)
+            _, status, usage = os.wait4(process.pid, 0)
+            process_ms = (time.perf_counter() - start) * 1000
+            process.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            if process.returncode:
+                raise TarnError(err.read().strip())
+            rows = [tuple(json.loads(line).values()) for line in out]
+            stats = json.loads([line for line in err if line.startswith("{")][-1])
+        return Run(rows, stats, process_ms, usage.ru_maxrss * MAXRSS_UNIT / 2**20)
+
+    @contextmanager
+    def over_s3(self, server: Path, delay_ms: int) -> Iterator[Self]:
+        """Yields a Tarn that reads the same warehouse through s3server."""
+        command = [str(server), "-dir", self.warehouse, "-delay", f"{delay_ms}ms"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+            endpoint = process.stdout.readline().strip() if process.stdout else ""
+            if not endpoint:
+                raise OSError("s3server did not start")
+            options = (f"s3.endpoint={endpoint}", "s3.access-key=dummy", "s3.secret-key=dummy")
+            yield replace(self, warehouse="s3://lake", options=options)
