@@ -34,7 +34,8 @@ func NewBucketer(function string, key []types.Type) (*Bucketer, bool) {
 	case "mod":
 		b.buckets, ok = (*Bucketer).modBuckets, len(key) == 1 && (key[0].Kind == types.Int || key[0].Kind == types.BigInt)
 	case "hive":
-		b.buckets, ok = (*Bucketer).hiveBuckets, !has(func(t types.Type) bool { return t.Kind == types.Decimal })
+		// Java hashes a decimal as a BigDecimal, and refuses a timestamp.
+		b.buckets, ok = (*Bucketer).hiveBuckets, !has(func(t types.Type) bool { return t.Kind == types.Decimal || t.IsTimestamp() })
 	}
 	if !ok {
 		return nil, false
@@ -104,11 +105,6 @@ func (b *Bucketer) hiveHashes(v *vector.Vector, t types.Type, hashes []uint64) {
 			} else if f != 0 {
 				hashes[i] = fold(uint64(types.JavaFloatBits(f, t)))
 			}
-		}
-	case t.IsTimestamp():
-		for i := range hashes {
-			millis, nanos := splitTimestamp(v.IntAt(i), t)
-			hashes[i] = 31*fold(millis) + nanos
 		}
 	case t.Kind == types.BigInt:
 		for i, n := range b.integers(v) {
