@@ -32,7 +32,7 @@ type ParquetLayout struct {
 	Codec               compress.Codec // Nil means zstd.
 	PagesV2             bool
 	NoDictionary        bool
-	DictionaryBytes     int64 // If positive, a larger dictionary gives way to plain pages.
+	DictionaryBytes     int64 // If positive, a larger dictionary gives way to plain pages, unless BloomFilters is set.
 	NoPageIndexes       bool
 	NoStatistics        bool
 	BloomFilters        bool
@@ -89,7 +89,10 @@ func (l ParquetLayout) config(columns []Column) *parquet.WriterConfig {
 		}
 		group[column.Name] = node
 	}
-	config.Schema, config.DictionaryMaxBytes = parquet.NewSchema("table", group), l.DictionaryBytes
+	config.Schema = parquet.NewSchema("table", group)
+	if !l.BloomFilters { // The library fills a bloom filter from the dictionary alone.
+		config.DictionaryMaxBytes = l.DictionaryBytes
+	}
 	config.Compression, config.DataPageVersion = cmp.Or(l.Codec, compress.Codec(&parquet.Zstd)), 1
 	if l.PagesV2 {
 		config.DataPageVersion = 2

@@ -55,7 +55,7 @@ func (r *Reader) recycle() {
 // Size returns the bytes that r holds.
 func (r *Reader) Size() int64 {
 	d := &r.values
-	return int64(cap(r.body)+4*cap(r.levels)+cap(d.bytes)+4*cap(d.offsets)) +
+	return int64(cap(r.body)+4*cap(r.levels)+cap(d.bytes)+4*cap(d.lengths)+4*cap(d.prefixes)) +
 		r.nullable.Size() + d.raw.Size() + d.spares[0].Size() + d.spares[1].Size()
 }
 
@@ -107,12 +107,6 @@ func (r *Reader) decode(ctx context.Context, k *chunk, p page) (*vector.Vector, 
 func (r *Reader) decodeBody(
 	header *format.PageHeader, encoding format.Encoding, dictionary *vector.Vector, rows int,
 ) (v *vector.Vector, err error) {
-	defer func() {
-		// The library's delta decoders index by lengths that they do not all check.
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("a page cannot be decoded: %v", problem)
-		}
-	}()
 	data, present, err := r.decodeLevels(header, rows)
 	switch {
 	case err != nil:
@@ -217,9 +211,13 @@ func (c *Column) readPage(
 	return header, body, c.blame(err)
 }
 
-// levelBytes returns how much of a page is levels that are never compressed.
+// levelBytes returns how much of a page is levels that are never compressed. It is negative if either length is.
 func levelBytes(header *format.PageHeader) int {
-	return int(header.DataPageHeaderV2.V.RepetitionLevelsByteLength) + int(header.DataPageHeaderV2.V.DefinitionLevelsByteLength)
+	v2 := &header.DataPageHeaderV2.V
+	if v2.RepetitionLevelsByteLength < 0 || v2.DefinitionLevelsByteLength < 0 {
+		return -1
+	}
+	return int(v2.RepetitionLevelsByteLength) + int(v2.DefinitionLevelsByteLength)
 }
 
 // blame names the file and column in an error from decoding.

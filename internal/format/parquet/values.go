@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tarnlake/tarn/internal/vector"
@@ -16,10 +15,11 @@ var errLongValue = fmt.Errorf("a value of more than %d bytes %w", vector.MaxSpan
 
 // valueDecoder decodes the values of a page that are not NULL. It holds the memory that they end up in.
 type valueDecoder struct {
-	raw     vector.Vector
-	spares  [2]vector.Vector
-	bytes   []byte
-	offsets []uint32
+	raw    vector.Vector
+	spares [2]vector.Vector
+	bytes  []byte
+
+	lengths, prefixes []int32
 }
 
 // decode returns n values, which may view data.
@@ -31,8 +31,12 @@ func (d *valueDecoder) decode(s storedType, encoding format.Encoding, data []byt
 		err = d.fixed(s, encoding, data, n)
 	case encoding == format.Plain:
 		err = d.plainStrings(data, n)
+	case encoding == format.DeltaLengthByteArray:
+		err = d.lengthStrings(data, n)
+	case encoding == format.DeltaByteArray:
+		err = d.prefixStrings(data, n)
 	default:
-		err = d.deltaStrings(encoding, data, n)
+		err = unsupportedEncoding(encoding)
 	}
 	if err != nil {
 		return nil, err
@@ -84,18 +88,18 @@ func (d *valueDecoder) fixed(s storedType, encoding format.Encoding, data []byte
 	case encoding == format.ByteStreamSplit && len(data) == n*s.size:
 		d.bytes, err = new(bytestreamsplit.Encoding).DecodeFixedLenByteArray(d.bytes, data, s.size)
 		data = d.bytes
-	case encoding == format.ByteStreamSplit, encoding != format.RLE && !deltaHolds(data, n):
+	case encoding == format.ByteStreamSplit:
 		return errShortPage
 	case encoding == format.DeltaBinaryPacked && s.physical == format.Int32:
-		var values []int32
-		values, err = new(delta.BinaryPackedEncoding).DecodeInt32(vector.Cast[int32](d.zeroed(4*n)), data)
-		data = vector.AsBytes(values)
+		d.raw.Reset(vector.Int32, n)
+		_, err = decodeDeltas(vector.Values[int32](&d.raw), data)
+		return err
 	case encoding == format.DeltaBinaryPacked && s.physical == format.Int64:
-		var values []int64
-		values, err = new(delta.BinaryPackedEncoding).DecodeInt64(vector.Cast[int64](d.zeroed(8*n)), data)
-		data = vector.AsBytes(values)
+		d.raw.Reset(vector.Int64, n)
+		_, err = decodeDeltas(vector.Values[int64](&d.raw), data)
+		return err
 	case encoding == format.DeltaByteArray:
-		d.bytes, err = new(delta.ByteArrayEncoding).DecodeFixedLenByteArray(d.bytes[:0], data, s.size)
+		err = d.prefixStrings(data, n)
 		data = d.bytes
 	default:
 		return unsupportedEncoding(encoding)
@@ -108,26 +112,6 @@ func (d *valueDecoder) fixed(s storedType, encoding format.Encoding, data []byte
 	}
 	s.fromFixed(&d.raw, data[:n*s.size])
 	return nil
-}
-
-// zeroed returns clean memory: the library leaves a run of equal deltas unwritten.
-func (d *valueDecoder) zeroed(size int) []byte {
-	d.bytes = vector.Resize(d.bytes, size)
-	clear(d.bytes)
-	return d.bytes
-}
-
-// deltaHolds checks the count in a delta header, which the library would allocate unchecked.
-func deltaHolds(data []byte, n int) bool {
-	var count uint64
-	for range 3 {
-		var used int
-		if count, used = binary.Uvarint(data); used <= 0 {
-			return false
-		}
-		data = data[used:]
-	}
-	return count == uint64(n)
 }
 
 func (d *valueDecoder) plainStrings(data []byte, n int) error {
@@ -149,38 +133,6 @@ func (d *valueDecoder) plainStrings(data []byte, n int) error {
 		}
 		spans[i] = vector.NewSpan(offset, length)
 		offset += length
-	}
-	return nil
-}
-
-func (d *valueDecoder) deltaStrings(encoding format.Encoding, data []byte, n int) (err error) {
-	switch {
-	case encoding != format.DeltaLengthByteArray && encoding != format.DeltaByteArray:
-		return unsupportedEncoding(encoding)
-	case !deltaHolds(data, n):
-		return errShortPage
-	case encoding == format.DeltaByteArray:
-		d.bytes, d.offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(d.bytes[:0], data, d.offsets[:0])
-	default:
-		d.bytes, d.offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(d.bytes[:0], data, d.offsets[:0])
-	}
-	if err != nil {
-		return err
-	}
-	if len(d.offsets) != n+1 {
-		return errShortPage
-	}
-	d.raw.Reset(vector.Bytes, n)
-	d.raw.Heap = d.bytes
-	spans := vector.Values[vector.Span](&d.raw)
-	for i := range spans {
-		start, end := int(d.offsets[i]), int(d.offsets[i+1])
-		if end < start || end > len(d.bytes) {
-			return errShortPage
-		} else if end-start > vector.MaxSpan {
-			return errLongValue
-		}
-		spans[i] = vector.NewSpan(start, end-start)
 	}
 	return nil
 }
