@@ -78,3 +78,25 @@ type RuntimeFilter struct {
 	Kind FilterKind
 	Key  int
 }
+
+// Source returns the scan whose buckets a node's rows still arrive in, or nil. It is reached through filters,
+// projections and the left inputs of joins that add no rows of their own for the right.
+func Source(node Node) *Scan {
+	for {
+		switch n := node.(type) {
+		case *Scan:
+			return n
+		case *Filter:
+			node = n.Input
+		case *Project:
+			node = n.Input
+		case *Join:
+			if n.Kind.KeepsRight() {
+				return nil
+			}
+			node = n.Left
+		default:
+			return nil
+		}
+	}
+}

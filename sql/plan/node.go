@@ -44,14 +44,16 @@ type Scan struct {
 	Table Table
 	Read  []ScanColumn // The columns that the scan produces or filters by.
 
-	Filters   []*expr.Expr        // All must hold.
+	Filters   []*expr.Expr        // What the file list does not already enforce. All must hold, in this order.
 	Hidden    int                 // How many of the last columns of Read only serve Filters.
 	Files     int                 // Which of the statement's pruned file lists to read.
 	Live      []LiveFilter        // Filters that other nodes supply while the query runs.
 	Order     *ScanOrder          // Set if a TopK above wants the best rows first.
 	Limit     int64               // If positive, no more rows than this are needed.
 	Estimated float64             // Rows.
-	Pruning   predicate.Predicate // What Filters imply, over the table's fields.
+	Pruning   predicate.Predicate // What the file list enforces, over the table's fields.
+
+	PartitionFilters []*expr.Expr // What the file list enforces besides, once per partition.
 }
 
 // RowID is the Field of the column that says where a row is stored, for [Fetch].
@@ -103,6 +105,10 @@ type Aggregate struct {
 	Input Node
 	Keys  []Computed
 	Calls []AggregateCall
+
+	// FromMetadata says that the manifests may answer for whole files. There are no Keys, Input is a [Scan] without
+	// Filters or Live, and every call is count(*), or count, min or max of a plain column without DISTINCT.
+	FromMetadata bool
 }
 
 // AggregateCall is a column that an aggregate function defines. COUNT(*) is "count" without Args.

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
+	"github.com/tarnlake/tarn/sql/function"
+	"github.com/tarnlake/tarn/sql/syntax"
+)
+
+// The limits of one statement, besides the parser's.
+const (
+	// MaxColumns bounds a select list, with its stars written out.
+	MaxColumns = 50_000
+	// MaxTerms bounds the columns, constants and operators once all that is shared is written out:
+	// each use of a WITH query, a star or an alias, and each comparison of a BETWEEN or CASE.
+	MaxTerms = 2_000_000
+)
+
+// Context is what binding needs from a session.
+type Context struct {
+	Env *function.Env
+	// Open is called at most once, with each distinct table and its Database filled in, so that they open in parallel.
+	// It returns them in the same order. A [*TableError] gets the position of that table's name.
+	Open func(tables []syntax.TableName) ([]Table, error)
+	// Variable returns the value of @@name.
+	Variable func(name string) (*expr.Expr, error)
+}
+
+// Bind resolves a query's names and types, and returns the plan that does what is written, in the order written.
+func Bind(query *syntax.Select, context Context) (*Query, error) {
+	b := newBinder(context)
+	if err := b.openTables(query); err != nil {
+		return nil, err
+	}
+	root, output, err := b.bindSelect(query)
+	if err != nil {
+		return nil, err
+	}
+	return &Query{Root: root, Output: output, NextColumn: b.lastColumn + 1}, nil
+}
+
+// BindConstant evaluates an expression without columns to a literal.
+func BindConstant(e syntax.Expr, context Context) (*expr.Expr, error) {
+	noColumns := func(c *syntax.Column) (*expr.Expr, error) {
+		return nil, c.Errorf("expected a constant, found the name %q; a string needs quotes", c.Name)
+	}
+	value, err := clause{binder: newBinder(context), name: "a constant", column: noColumns}.bind(e)
+	if err != nil {
+		return nil, err
+	}
+	if value.Op != expr.LiteralOp {
+		return nil, e.Pos().Errorf("%s does not evaluate to a constant", value)
+	}
+	return value, nil
+}
+
+// binder holds what all the queries of one statement share.
+type binder struct {
+	Context
+	stored     map[*syntax.Table]Table
+	named      map[*syntax.Table]*syntax.NamedQuery
+	lastColumn expr.ColumnID
+	terms      int
+	sizes      map[*expr.Expr]int
+}
+
+func newBinder(context Context) *binder {
+	return &binder{Context: context, sizes: map[*expr.Expr]int{}}
+}
+
+func (b *binder) newColumn(name string, t types.Type) Column {
+	b.lastColumn++
+	return Column{ID: b.lastColumn, Name: name, Type: t}
+}
+
+// spend counts terms against [MaxTerms].
+func (b *binder) spend(at syntax.Position, terms int) error {
+	if b.terms += terms; b.terms > MaxTerms {
+		return at.Errorf("the statement expands to more than the limit of %d terms", MaxTerms)
+	}
+	return nil
+}
+
+// size is [expr.Expr.Size] with a long string counted as many terms, because each key of e holds a copy of it.
+func (b *binder) size(e *expr.Expr) int {
+	if len(e.Args) == 0 {
+		const bytesPerTerm = 64
+		return 1 + len(e.Value.Str)/bytesPerTerm
+	}
+	size, known := b.sizes[e]
+	if !known {
+		size = 1
+		for _, arg := range e.Args {
+			size = min(size+b.size(arg), MaxTerms+1)
+		}
+		b.sizes[e] = size
+	}
+	return size
+}
