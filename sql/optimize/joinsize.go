@@ -1,0 +1,146 @@
+package optimize
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// maxRows keeps the estimates of huge cross joins finite.
+const maxRows = 1e100
+
+func indexesOf(s leafSet) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := uint64(s); rest != 0 && yield(bits.TrailingZeros64(rest)); {
+			rest &= rest - 1
+		}
+	}
+}
+
+func (s leafSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+
+// joinSizes estimates the join of any of a graph's leaves, in whatever order. It works with logarithms.
+type joinSizes struct {
+	leafRows   []float64
+	classes    []*class
+	links      []weightedLink // Each once.
+	neighbours []leafSet      // By leaf, those that share a class with it.
+	// related[i][j], for j below i, is how many more rows than independent keys would give join the two leaves.
+	related [][]float64
+}
+
+type weightedLink struct {
+	link
+	share float64
+}
+
+func (g *joinGraph) sizes() *joinSizes {
+	g.formClasses()
+	s := &joinSizes{classes: g.classes, neighbours: make([]leafSet, len(g.leaves))}
+	for _, leaf := range g.leaves {
+		s.leafRows = append(s.leafRows, math.Log(max(1, g.rowsOf(leaf))))
+	}
+	places := map[link]int{}
+	for _, e := range g.edges {
+		if _, known := places[e.link]; !known {
+			places[e.link], s.links = len(s.links), append(s.links, weightedLink{link: e.link})
+		}
+		s.links[places[e.link]].share += math.Log(max(e.share, 1/maxRows))
+	}
+	for _, c := range g.classes {
+		for i := range indexesOf(c.leaves) {
+			s.neighbours[i] |= c.leaves
+		}
+	}
+	s.related = make([][]float64, len(g.leaves))
+	for i := range s.related {
+		s.related[i] = make([]float64, i)
+		for j := range indexesOf(s.neighbours[i] & (1<<i - 1)) {
+			s.related[i][j] = s.relatedness(1<<i, 1<<j)
+		}
+	}
+	return s
+}
+
+// relatedness takes several keys between two leaves for one composite key, which has no more values than the smaller
+// table has rows.
+func (s *joinSizes) relatedness(a, b leafSet) float64 {
+	var product, largest, rows float64
+	for _, c := range s.classes {
+		if c.leaves.covers(a | b) {
+			x, y := c.memberIn(a), c.memberIn(b)
+			distinct := math.Log(max(x.distinct, y.distinct))
+			product, largest, rows = product+distinct, max(largest, distinct), max(rows, min(x.rows, y.rows))
+		}
+	}
+	return max(0, product-max(largest, math.Log(rows)))
+}
+
+// memberIn returns the first member in some leaves, which must have one.
+func (c *class) memberIn(leaves leafSet) member {
+	return c.members[slices.IndexFunc(c.members, func(m member) bool { return leaves.covers(m.leaf) })]
+}
+
+func (s *joinSizes) rows(set leafSet) float64 {
+	size := 0.0
+	for i := range indexesOf(set) {
+		related := 0.0
+		for j := range indexesOf(set & s.neighbours[i] & (1<<i - 1)) {
+			related = max(related, s.related[i][j])
+		}
+		size += s.leafRows[i] + related
+	}
+	for _, c := range s.classes {
+		size += c.share(set)
+	}
+	for _, l := range s.links {
+		if set.covers(l.needs) {
+			size += l.share
+		}
+	}
+	return max(1, min(math.Exp(size), maxRows))
+}
+
+// share assumes that the values of the member with the fewest occur in all the others.
+func (c *class) share(set leafSet) (share float64) {
+	if inside := c.leaves & set; inside&(inside-1) == 0 {
+		return 0
+	}
+	first := true
+	for _, m := range c.members {
+		if set.covers(m.leaf) {
+			if !first {
+				share -= math.Log(m.distinct)
+			}
+			first = false
+		}
+	}
+	return share
+}
+
+// The penalties of a join without keys. No saving in cost makes up for one.
+const (
+	nestedLoop = 1
+	crossJoin  = 64 * nestedLoop
+)
+
+func (s *joinSizes) penalty(a, b leafSet) int {
+	for i := range indexesOf(a) {
+		if s.neighbours[i]&b != 0 {
+			return 0
+		}
+	}
+	penalty := crossJoin
+	for _, l := range s.links {
+		if !(a | b).covers(l.needs) || a.covers(l.needs) || b.covers(l.needs) {
+			continue
+		}
+		x, y := l.sides[0], l.sides[1]
+		if x != 0 && (a.covers(x) && b.covers(y) || a.covers(y) && b.covers(x)) {
+			return 0
+		}
+		penalty = nestedLoop
+	}
+	return penalty
+}

@@ -1,0 +1,66 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tarnlake/tarn/sql/plan"
+)
+
+// maxCopiedTop bounds a TopK that is repeated below an outer join, where a large one would sort its rows twice.
+const maxCopiedTop = 1 << 16
+
+// pushLimits tells the operators under each LIMIT how many rows it needs. The limits that this adds further down are
+// visited in their turn.
+func pushLimits(root plan.Node) {
+	each(root, func(limit *plan.Limit) {
+		if limit.Count > 0 && limit.Count < math.MaxInt64-limit.Offset {
+			needOnly(limit.Input, limit.Offset+limit.Count)
+		}
+	})
+}
+
+func needOnly(node plan.Node, rows int64) {
+	switch n := node.(type) {
+	case *plan.Scan:
+		n.Limit = rows
+	case *plan.Project:
+		needOnly(n.Input, rows)
+	case *plan.Limit:
+		n.Count = min(n.Count, rows)
+	case *plan.Sort:
+		if n.Top = rows; rows <= maxCopiedTop {
+			copyTopK(n.Input, n.Keys, rows)
+		}
+	case *plan.Join:
+		if side := keptSide(n); side != nil {
+			*side = &plan.Limit{Input: *side, Count: rows}
+		}
+	}
+}
+
+// keptSide returns the input that each row of a join stems from, and whose every row gives at least one; or nil.
+func keptSide(join *plan.Join) *plan.Node {
+	switch join.Kind {
+	case plan.LeftOuter:
+		return &join.Left
+	case plan.RightOuter:
+		return &join.Right
+	}
+	return nil
+}
+
+// copyTopK repeats a TopK on the kept side of an outer join, if all its keys come from there.
+func copyTopK(node plan.Node, keys []plan.SortKey, rows int64) {
+	allIn := func(columns *columnSet) bool {
+		return !slices.ContainsFunc(keys, func(key plan.SortKey) bool { return !columns.has(key.Column.ID) })
+	}
+	switch n := node.(type) {
+	case *plan.Project:
+		copyTopK(n.Input, keys, rows) // A key that is computed here is found in no input.
+	case *plan.Join:
+		if side := keptSide(n); side != nil && allIn(producedBy(*side)) {
+			*side = &plan.Limit{Input: &plan.Sort{Input: *side, Keys: keys}, Count: rows}
+		}
+	}
+}
