@@ -1,0 +1,2 @@
+// Package layers holds the test that imports point one way.
+package layers
