@@ -115,6 +115,9 @@ func (b *s3Bucket) explain(err error) error {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return permanent{fmt.Errorf("the S3 endpoint %s is not trusted: %s", b.endpoint, untrusted.Err.Error())}
 	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return permanent{fmt.Errorf("the S3 endpoint %s does not use TLS; write it with http://", b.endpoint)}
+	}
 	cause := err
 	for errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
