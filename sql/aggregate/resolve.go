@@ -45,3 +45,6 @@ func Resolve(name string, args []types.Type) (result types.Type, argumentsAs []t
 	}
 	return result, nil, fmt.Errorf("%s cannot take a value of type %s", name, arg)
 }
+
+// CountsDuplicates reports whether DISTINCT changes a function's result.
+func CountsDuplicates(name string) bool { return name == "count" || name == "sum" || name == "avg" }

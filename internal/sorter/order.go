@@ -1,0 +1,158 @@
+// Package sorter orders rows. Workers sort runs of their own, and then merge all runs a slice at a time.
+package sorter
+
+import (
+	"encoding/binary"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// Key is one term of an order.
+type Key struct {
+	Column     int
+	Descending bool
+	NullsFirst bool
+}
+
+// orient turns an ascending comparison of two values, with NULL first, into k's.
+func (k Key) orient(order int, eitherNull bool) int {
+	if eitherNull && !k.NullsFirst || !eitherNull && k.Descending {
+		return -order
+	}
+	return order
+}
+
+func compareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
+	for _, key := range keys {
+		x, y := a.Columns[key.Column], b.Columns[key.Column]
+		if order := vector.Compare(x, i, y, j); order != 0 {
+			return key.orient(order, x.IsNull(i) || y.IsNull(j))
+		}
+	}
+	return 0
+}
+
+// orderer sorts the rows of a batch without comparing values. Each key is read as a series of 64-bit words whose
+// order is the key's; rows are sorted by their first word, and those that tie by the next. It only holds scratch memory.
+type orderer struct {
+	entries, spare []entry
+	pending        []tie
+}
+
+// tie is a range of entries that are equal before one word of one key.
+type tie struct{ from, to, key, word int }
+
+const (
+	nullWord  = -1 // Comes before a key's value, and says whether there is one.
+	signBit   = 1 << 63
+	wordBytes = 7 // Of a string. The eighth says how many there are, or that more follow.
+)
+
+// order returns the first limit rows of batch in order. Rows that tie keep their order.
+func (o *orderer) order(keys []Key, batch *vector.Batch, limit int) []int32 {
+	o.entries, o.spare = vector.Resize(o.entries, batch.Len), vector.Resize(o.spare, batch.Len)
+	for i := range o.entries {
+		o.entries[i].row = int32(i)
+	}
+	o.pending = append(o.pending[:0], tie{0, batch.Len, 0, nullWord})
+	for len(o.pending) > 0 {
+		t := o.pending[len(o.pending)-1]
+		o.pending = o.pending[:len(o.pending)-1]
+		if t.key < len(keys) && t.to-t.from > 1 {
+			o.split(t, keys[t.key], batch.Columns[keys[t.key].Column], t.key == len(keys)-1, limit)
+		}
+	}
+	rows := make([]int32, min(limit, batch.Len))
+	for i := range rows {
+		rows[i] = o.entries[i].row
+	}
+	return rows
+}
+
+// split sorts a tie by its word, and notes the ties that remain.
+func (o *orderer) split(t tie, key Key, v *vector.Vector, isLast bool, limit int) {
+	if t.word == nullWord && v.Nulls == nil {
+		t.word = 0
+	}
+	entries := o.entries[t.from:t.to]
+	loadWords(entries, key, v, t.word)
+	sortEntries(entries, o.spare, limit-t.from)
+	if isLast && t.word == 0 && v.Width != vector.Bytes && v.Width != vector.Int128 {
+		return
+	}
+	for from, to := 0, 0; from < len(entries) && t.from+from < limit; from = to {
+		for to = from + 1; to < len(entries) && entries[to].word == entries[from].word; {
+			to++
+		}
+		if to-from == 1 {
+			continue
+		}
+		next := tie{t.from + from, t.from + to, t.key + 1, nullWord}
+		if hasWordAfter(v, int(entries[from].row), t.word) {
+			next.key, next.word = t.key, t.word+1
+		}
+		o.pending = append(o.pending, next)
+	}
+}
+
+func hasWordAfter(v *vector.Vector, row, word int) bool {
+	switch {
+	case word == nullWord:
+		return !v.Nulls[row]
+	case v.Width == vector.Bytes:
+		return len(v.BytesAt(row)) > (word+1)*wordBytes
+	default:
+		return v.Width == vector.Int128 && word == 0
+	}
+}
+
+// loadWords reads one word of a column, which is flat unless it holds strings.
+func loadWords(entries []entry, key Key, v *vector.Vector, word int) {
+	flip := -uint64(vector.Bit(key.Descending))
+	switch {
+	case word == nullWord:
+		for i, e := range entries {
+			entries[i].word = uint64(vector.Bit(v.Nulls[e.row] != key.NullsFirst))
+		}
+	case v.Width == vector.Int8:
+		loadIntegers(entries, vector.Values[int8](v), flip)
+	case v.Width == vector.Int16:
+		loadIntegers(entries, vector.Values[int16](v), flip)
+	case v.Width == vector.Int32:
+		loadIntegers(entries, vector.Values[int32](v), flip)
+	case v.Width == vector.Int64:
+		loadIntegers(entries, vector.Values[int64](v), flip)
+	case v.Width == vector.Int128:
+		values := vector.Values[types.Int128](v)
+		for i, e := range entries {
+			entries[i].word = [2]uint64{uint64(values[e.row].Hi) ^ signBit, values[e.row].Lo}[word] ^ flip
+		}
+	case v.Width == vector.Float64:
+		values := vector.Values[float64](v)
+		for i, e := range entries {
+			entries[i].word = uint64(types.FloatRank(values[e.row])) ^ signBit ^ flip
+		}
+	default:
+		for i, e := range entries {
+			entries[i].word = textWord(v.BytesAt(int(e.row))[word*wordBytes:]) ^ flip
+		}
+	}
+}
+
+func loadIntegers[T vector.Integer](entries []entry, values []T, flip uint64) {
+	for i, e := range entries {
+		entries[i].word = uint64(values[e.row]) ^ signBit ^ flip
+	}
+}
+
+func textWord(text []byte) uint64 {
+	if len(text) > wordBytes {
+		return binary.BigEndian.Uint64(text) | 0xFF
+	}
+	word := uint64(len(text))
+	for i, c := range text {
+		word |= uint64(c) << (56 - 8*i)
+	}
+	return word
+}

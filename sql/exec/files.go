@@ -1,0 +1,38 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/scan"
+)
+
+// fileList is what operators need of a [scan.Plan].
+type fileList interface {
+	Rows() int64
+	Bucketing() (scan.Bucketing, error)
+	Fetch(ctx context.Context, rowIDs *vector.Vector, fields []int, threads int) ([]*vector.Vector, error)
+	summarise(fields []int) (known scan.Summary, rest fileList)
+	start(ctx context.Context, request scan.Request) (newReader func() reader, stop func(), err error)
+}
+
+// reader is a [scan.Reader].
+type reader interface {
+	Next() (*vector.Batch, error)
+	Bucket() int
+}
+
+type plannedFiles struct{ *scan.Plan }
+
+func (p plannedFiles) summarise(fields []int) (scan.Summary, fileList) {
+	known, rest := p.Summarise(fields)
+	return known, plannedFiles{rest}
+}
+
+func (p plannedFiles) start(ctx context.Context, request scan.Request) (func() reader, func(), error) {
+	running, err := p.Start(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	return func() reader { return running.Reader() }, running.Close, nil
+}
