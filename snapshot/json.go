@@ -16,7 +16,7 @@ type object struct {
 }
 
 func parseObject(data []byte) (object, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
 	decoder.UseNumber()
 	var tree any
 	if err := decoder.Decode(&tree); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

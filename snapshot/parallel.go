@@ -2,10 +2,11 @@ package snapshot
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tarnlake/tarn/internal/fault"
 )
 
 // together runs small reads: at once if each costs a round trip, and else in turn, which is faster than waking a
@@ -22,11 +23,7 @@ func (b *Branch) together(ctx context.Context, reads ...func(context.Context) er
 func each(ctx context.Context, n, workers int, job func(ctx context.Context, i int) error) error {
 	var next atomic.Int64
 	work := func(ctx context.Context) (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("internal error while reading metadata: %v", cause)
-			}
-		}()
+		defer fault.Recover(&err)
 		for i := int(next.Add(1) - 1); i < n && err == nil; i = int(next.Add(1) - 1) {
 			if err = ctx.Err(); err == nil {
 				err = job(ctx, i)
