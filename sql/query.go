@@ -24,7 +24,7 @@ func (s *Session) query(ctx context.Context, query *syntax.Select, result *Resul
 		return err
 	}
 	for _, column := range statement.Query.Output {
-		result.columns = append(result.columns, types.Field{Name: column.Name, Type: column.Type})
+		result.columns = append(result.columns, types.Field{Name: column.Name, Type: column.Type.Nullable()})
 	}
 	result.source = func(ctx context.Context, push func(int, *vector.Batch) error) error {
 		return exec.Run(ctx, statement, push)

@@ -15,6 +15,7 @@ type delimitedWriter struct {
 	*lineWriter
 	columns []types.Field
 	options Options
+	met     atomic.Bool            // Some text was guarded, though perhaps only an unused dictionary entry.
 	guarded atomic.Pointer[string] // The name of a column in which a formula was turned into text.
 }
 
@@ -28,6 +29,9 @@ func newDelimitedWriter(w io.Writer, columns []types.Field, options Options) Wri
 	d.lineWriter = newLineWriter(w, columns, options.Workers, s, before)
 	d.ending = "\n"
 	for i, column := range columns {
+		if !options.Raw && needsGuard([]byte(column.Name)) {
+			d.guarded.Store(&column.Name)
+		}
 		d.header = d.appendText(append(d.header, before(i)...), []byte(column.Name))
 	}
 	d.header = append(d.header, d.ending...)
@@ -41,18 +45,25 @@ var (
 
 // needsGuard reports whether a spreadsheet might run text as a formula. Leading quotation marks are looked past:
 // double ones because a spreadsheet strips them from TSV, single ones so that the guard can be undone.
+// A signed number is not a formula.
 func needsGuard(text []byte) bool {
 	for _, c := range text {
 		if c != '\'' && c != '"' {
-			return formulaStarts[c]
+			return formulaStarts[c] && !isSignedNumber(text)
 		}
 	}
 	return false
 }
 
+func isSignedNumber(text []byte) bool {
+	_, ok := types.ParseNumeral(text)
+	return ok && (text[0] == '-' || text[0] == '+')
+}
+
 func (d *delimitedWriter) appendText(dst, text []byte) []byte {
 	if !d.options.Raw && needsGuard(text) {
 		text = append([]byte{'\''}, text...)
+		d.met.Store(true)
 	}
 	start := len(dst)
 	if d.options.Format == TSV {
@@ -79,12 +90,13 @@ func appendQuoted(dst, text []byte) []byte {
 }
 
 func (d *delimitedWriter) Write(worker int, batch *vector.Batch) error {
+	err := d.lineWriter.Write(worker, batch)
 	for i, v := range batch.Columns {
-		if !d.options.Raw && d.guarded.Load() == nil && d.columns[i].Type.IsString() && anyNeedsGuard(v) {
+		if d.met.Load() && d.guarded.Load() == nil && d.columns[i].Type.IsString() && anyNeedsGuard(v) {
 			d.guarded.Store(&d.columns[i].Name)
 		}
 	}
-	return d.lineWriter.Write(worker, batch)
+	return err
 }
 
 func anyNeedsGuard(v *vector.Vector) bool {
