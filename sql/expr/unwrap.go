@@ -51,8 +51,7 @@ func valueRange(t types.Type) (low, high types.Int128) {
 	case t.Kind == types.Boolean:
 		return types.Wide(0), types.Wide(2)
 	case t.Kind == types.Decimal:
-		// align_scale's results reach the power itself.
-		return types.WidePow10(t.Precision).Neg(), types.WidePow10(t.Precision).Add(types.Wide(1))
+		return types.Wide(1).Sub(types.WidePow10(t.Precision)), types.WidePow10(t.Precision)
 	case vector.WidthOf(t) == vector.Int128:
 		high, _ = types.Wide(math.MaxInt64).Mul(types.Wide(1e6)) // Java counts milliseconds in 64 bits.
 	default:
@@ -99,7 +98,7 @@ func (s *search) prepare(args []*Expr) {
 
 func (s *search) results(operands []types.Int128) *vector.Vector {
 	s.args[s.operand].Wrap(vector.Int128, vector.AsBytes(operands))
-	results, _ := s.kernel.Run(s.args, len(operands)) // A function that keeps order cannot fail.
+	results, _ := s.kernel.Run(s.args, len(operands)) // A function that keeps order cannot fail on values of its type.
 	return results
 }
 
@@ -110,19 +109,24 @@ func (s *search) bisect(low, high types.Int128) []types.Int128 {
 	vector.Fill(highs, high)
 	for open := true; open; {
 		for i := range middles {
-			gap := highs[i].Sub(lows[i]) // Without a sign, as it may need all 128 bits.
-			middles[i] = lows[i].Add(types.Int128{Lo: gap.Lo>>1 | uint64(gap.Hi)<<63, Hi: int64(uint64(gap.Hi) >> 1)})
+			// The gap has no sign, as it may need all 128 bits. A settled row may stand at high, which no kernel may see.
+			if gap := highs[i].Sub(lows[i]); gap != (types.Int128{}) {
+				middles[i] = lows[i].Add(types.Int128{Lo: gap.Lo>>1 | uint64(gap.Hi)<<63, Hi: int64(uint64(gap.Hi) >> 1)})
+			}
 		}
 		results := s.results(middles)
 		open = false
 		for i, middle := range middles {
+			if lows[i] == highs[i] {
+				continue
+			}
 			reached := middle.Hi >= 0 // A NULL lies beyond all results, on its operand's side of zero.
 			if !results.IsNull(i) {
 				reached = i < len(s.targets) && types.Compare(results.Value(i), s.targets[i]) >= 0
 			}
 			if reached {
 				highs[i] = middle
-			} else if middle != highs[i] {
+			} else {
 				lows[i] = middle.Add(types.Wide(1))
 			}
 			open = open || lows[i] != highs[i]
