@@ -101,3 +101,20 @@ func (p Predicate) Simplify(statsOf func(column int) Stats) Predicate {
 		}
 	})
 }
+
+// Join describes the rows of both.
+func (s Stats) Join(t Stats) Stats {
+	joined := Stats{NoNulls: s.NoNulls && t.NoNulls, AllNull: s.AllNull && t.AllNull, MaybeNaN: s.MaybeNaN || t.MaybeNaN}
+	if s.AllNull {
+		s = t
+	} else if t.AllNull {
+		t = s
+	}
+	if joined.Min = s.Min; types.Compare(t.Min, s.Min) < 0 {
+		joined.Min = t.Min
+	}
+	if joined.Max = s.Max; t.Max.IsNull() || !s.Max.IsNull() && types.Compare(t.Max, s.Max) > 0 {
+		joined.Max = t.Max
+	}
+	return joined
+}

@@ -57,6 +57,15 @@ func (s Set) Len() int64 {
 	return n
 }
 
+// Span returns the rows from the first of s, which must not be empty, to its last.
+func (s Set) Span() Range { return Range{s[0].From, s[len(s)-1].To} }
+
+// Covers reports whether s has all rows of r.
+func (s Set) Covers(r Range) bool {
+	rest := s.From(r.From)
+	return len(rest) > 0 && rest[0].From <= r.From && r.To <= rest[0].To
+}
+
 // From returns the ranges of s that end after row.
 func (s Set) From(row int64) Set {
 	return s[sort.Search(len(s), func(i int) bool { return s[i].To > row }):]

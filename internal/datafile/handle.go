@@ -1,0 +1,186 @@
+package datafile
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/tarnlake/tarn/internal/deletionvector"
+	"github.com/tarnlake/tarn/internal/fileindex"
+	"github.com/tarnlake/tarn/internal/format/parquet"
+	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/storage"
+)
+
+// Handle is a file in use. It reads nothing until asked, and then only once. Goroutines may share it.
+type Handle struct {
+	*File
+	users int // Guarded by the file's lock, like columns.
+
+	open      []openPart
+	columns   map[int]*parquet.Column
+	deletions once[*roaring.Bitmap]
+	keyPages  once[[]Page]
+}
+
+type openPart struct {
+	source  *storage.File
+	parquet once[*parquet.File]
+	index   once[*fileindex.Index]
+}
+
+type once[T any] struct {
+	sync.Once
+	value T
+	err   error
+}
+
+func (o *once[T]) get(load func() (T, error)) (T, error) {
+	o.Do(func() { o.value, o.err = load() })
+	return o.value, o.err
+}
+
+// Open returns the handle that all of f's current users share. Each must close it.
+func (f *File) Open() *Handle {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.handle == nil {
+		f.handle = &Handle{File: f, open: make([]openPart, len(f.parts))}
+	}
+	f.handle.users++
+	return f.handle
+}
+
+// Close gives up one use of h. It accepts nil.
+func (h *Handle) Close() {
+	if h == nil {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.users--; h.users > 0 {
+		return
+	}
+	h.File.handle = nil
+	for _, column := range h.columns {
+		column.Close()
+	}
+	for i := range h.open {
+		if file := h.open[i].parquet.value; file != nil {
+			file.Close()
+		}
+		if source := h.open[i].source; source != nil {
+			_ = source.Close() // It was only read.
+		}
+	}
+}
+
+// Forget drops the pages and dictionaries that h keeps of the fields that keep rejects.
+func (h *Handle) Forget(keep func(field int) bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for field, column := range h.columns {
+		if !keep(field) {
+			column.Close()
+			delete(h.columns, field)
+		}
+	}
+}
+
+func (h *Handle) parquetFile(ctx context.Context, part int) (*parquet.File, error) {
+	open := &h.open[part]
+	return open.parquet.get(func() (*parquet.File, error) {
+		entry := h.parts[part].entry
+		path, err := h.Source.layout.DataFile(entry)
+		if err != nil {
+			return nil, err
+		}
+		h.parts[part].opened.Store(true)
+		if open.source, err = path.Open(ctx, entry.File.Size); err != nil {
+			return nil, err
+		}
+		return parquet.Open(ctx, open.source, entry.File.Rows)
+	})
+}
+
+// column returns a field that is stored.
+func (h *Handle) column(ctx context.Context, field int, from origin) (*parquet.Column, error) {
+	file, err := h.parquetFile(ctx, from.part)
+	if err != nil {
+		return nil, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if column := h.columns[field]; column != nil {
+		return column, nil
+	}
+	column, err := file.Column(from.stored.Name, from.stored.Type)
+	if err != nil {
+		return nil, err
+	}
+	if h.columns == nil {
+		h.columns = map[int]*parquet.Column{}
+	}
+	h.columns[field] = column
+	return column, nil
+}
+
+// Prefetch starts fetching some rows of some fields from an object store. They are held until release.
+// Errors are left for the reads to report.
+func (h *Handle) Prefetch(ctx context.Context, fields []int, rows rowset.Set) (release func()) {
+	if !h.Source.Remote || len(rows) == 0 {
+		return func() {}
+	}
+	extents := make([][]storage.Range, len(h.parts))
+	for _, field := range fields {
+		if from := h.origin(field); from.part >= 0 {
+			if column, err := h.column(ctx, field, from); err == nil {
+				extents[from.part], _ = column.Extents(ctx, extents[from.part], rows)
+			}
+		}
+	}
+	var releases []func()
+	for part, ranges := range extents {
+		if len(ranges) > 0 {
+			releases = append(releases, h.open[part].parquet.value.Prefetch(ctx, ranges))
+		}
+	}
+	return func() {
+		for _, release := range releases {
+			release()
+		}
+	}
+}
+
+// Deleted returns the rows in the file's deletion vector, or nil if it has none.
+func (h *Handle) Deleted(ctx context.Context) (*roaring.Bitmap, error) {
+	at := h.Deletions
+	if at == nil {
+		return nil, nil
+	}
+	return h.deletions.get(func() (*roaring.Bitmap, error) {
+		path, err := h.Source.layout.DeletionFile(h.parts[len(h.parts)-1].entry)
+		if err != nil {
+			return nil, err
+		}
+		source, err := path.Open(ctx, at.FileSize)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = source.Close() }()
+		record, err := source.Read(ctx, at.Offset, int(min(deletionvector.RecordLength(at.Length), at.FileSize-at.Offset)), new([]byte))
+		if err != nil {
+			return nil, err
+		}
+		deleted, err := deletionvector.Decode(record)
+		if err == nil && !deleted.IsEmpty() && int64(deleted.Maximum()) >= h.Rows {
+			err = fmt.Errorf("it deletes row %d of %d", deleted.Maximum(), h.Rows)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: the deletion vector of %s cannot be read: %w", path, h.Name, err)
+		}
+		return deleted, nil
+	})
+}

@@ -1,0 +1,159 @@
+package lsm
+
+import (
+	"context"
+	"sort"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/tarnlake/tarn/internal/datafile"
+	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/lsm/engine"
+)
+
+// block is some records of one file, in the order of their keys, with the cursors that read them.
+type block struct {
+	file   *datafile.Handle
+	window rowset.Range
+	rows   []int32 // Of window; nil for all.
+	keys   vector.Batch
+
+	// The losers go to mask, if there is one: record i as row first+i.
+	mask  *rowset.Mask
+	first int64
+
+	// What only a contested block needs.
+	fields    []*vector.Vector
+	sequences []int64 // Nil if the file's range of sequence numbers settles the order.
+	kinds     []int64 // Nil unless retractions are to be ignored.
+	deleted   *roaring.Bitmap
+
+	keyCursors                 datafile.Keys
+	fieldCursors               []datafile.Cursor
+	sequenceCursor, kindCursor datafile.Cursor
+	stored, ranks              []*vector.Vector
+	wideSequences, wideKinds   vector.Vector
+}
+
+func (b *block) attach(file *datafile.File, e *engine.Engine) {
+	if b.file != nil && b.file.File == file {
+		return
+	}
+	b.detach()
+	b.file = file.Open()
+	b.keyCursors.Attach(b.file)
+	if keys := len(file.Source.Key); b.ranks == nil {
+		b.stored, b.keys.Columns = make([]*vector.Vector, keys), make([]*vector.Vector, keys)
+		b.fields, b.fieldCursors = make([]*vector.Vector, len(e.Sequence)), make([]datafile.Cursor, len(e.Sequence))
+		b.ranks = vector.NewVectors(keys + len(e.Sequence))
+	}
+	for i, field := range e.Sequence {
+		b.fieldCursors[i].Attach(b.file, field)
+	}
+	b.sequenceCursor.Attach(b.file, datafile.Sequence)
+	b.kindCursor.Attach(b.file, datafile.Kind)
+}
+
+func (b *block) detach() {
+	b.keyCursors.Detach()
+	for i := range b.fieldCursors {
+		b.fieldCursors[i].Detach()
+	}
+	b.sequenceCursor.Detach()
+	b.kindCursor.Detach()
+	b.file.Close()
+	b.file = nil
+}
+
+// loadKeys makes b the given rows of window, or all if rows is nil.
+func (b *block) loadKeys(ctx context.Context, window rowset.Range, rows []int32) (err error) {
+	b.window, b.rows = window, rows
+	for c := range b.stored {
+		if b.stored[c], err = b.keyCursors.Cursors[c].Read(ctx, window, rows); err != nil {
+			return err
+		}
+		b.keys.Columns[c], b.keys.Len = inKeyOrder(b.stored[c], b.ranks[c]), b.stored[c].Len
+	}
+	return nil
+}
+
+// inKeyOrder turns floats into integers, since Paimon tells -0.0 from 0.0 and the kernels do not.
+func inKeyOrder(v, ranks *vector.Vector) *vector.Vector {
+	if v.Width != vector.Float64 {
+		return v
+	}
+	ranks.Reset(vector.Int64, v.Len)
+	ranks.Nulls = v.Nulls
+	for i := range v.Len {
+		vector.Values[int64](ranks)[i] = types.FloatKeyRank(v.FloatAt(i))
+	}
+	return ranks
+}
+
+// loadOrder reads what decides between b's records and others.
+func (b *block) loadOrder(ctx context.Context, e *engine.Engine, withSequences bool) (err error) {
+	for c := range b.fields {
+		v, err := b.fieldCursors[c].Read(ctx, b.window, b.rows)
+		if err != nil {
+			return err
+		}
+		b.fields[c] = inKeyOrder(v, b.ranks[len(b.stored)+c])
+	}
+	b.sequences, b.kinds = nil, nil
+	if withSequences {
+		b.sequences, err = b.integers(ctx, &b.sequenceCursor, &b.wideSequences)
+	}
+	if err == nil && e.IgnoreDeletes && b.file.MayRetract() {
+		b.kinds, err = b.integers(ctx, &b.kindCursor, &b.wideKinds)
+	}
+	if err == nil {
+		b.deleted, err = b.file.Deleted(ctx)
+	}
+	return err
+}
+
+func (b *block) integers(ctx context.Context, cursor *datafile.Cursor, wide *vector.Vector) ([]int64, error) {
+	v, err := cursor.Read(ctx, b.window, b.rows)
+	if err != nil {
+		return nil, err
+	}
+	return vector.Values[int64](v.As(vector.Int64, wide)), nil
+}
+
+// key returns record i's key.
+func (b *block) key(i int) []types.Value {
+	key := make([]types.Value, len(b.stored))
+	for c, column := range b.stored {
+		key[c] = column.Value(i)
+	}
+	return key
+}
+
+func (b *block) compare(i int, other *block, j int) int {
+	return vector.CompareRows(b.keys.Columns, i, other.keys.Columns, j)
+}
+
+// countUpTo counts the records whose key is at most the last of other.
+func (b *block) countUpTo(other *block) int {
+	return sort.Search(b.keys.Len, func(i int) bool { return b.compare(i, other, other.keys.Len-1) > 0 })
+}
+
+// abstains reports whether record i neither wins nor hides another.
+func (b *block) abstains(i int32) bool {
+	if b.kinds != nil && datafile.IsRetraction(b.kinds[i]) {
+		return true
+	}
+	if b.rows != nil {
+		i = b.rows[i]
+	}
+	return b.deleted != nil && b.deleted.Contains(uint32(b.window.From+int64(i)))
+}
+
+func (b *block) sequence(i int32) int64 {
+	if b.sequences != nil {
+		return b.sequences[i]
+	}
+	return b.file.MinSequence
+}

@@ -1,0 +1,116 @@
+package lsm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/hashtable"
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/lsm/engine"
+)
+
+// contest finds the records of some blocks that lose to another of the same key.
+//
+// Stepping through sorted runs costs a comparison and a mispredicted branch per record. Instead the smaller blocks
+// are indexed, and the largest probes them a column at a time.
+type contest struct {
+	engine  *engine.Engine
+	blocks  []*block
+	index   hashtable.Index
+	prober  hashtable.Prober
+	joined  vector.Batch
+	scratch vector.Vector
+	leaders []entrant // By key.
+	all     []int32
+}
+
+// entrant is a record of a block, which is counted from 1.
+type entrant struct{ block, record int32 }
+
+// settle takes two or more blocks, and may reorder them.
+func (c *contest) settle(ctx context.Context, blocks []*block) error {
+	c.blocks = blocks
+	last := len(blocks) - 1
+	for i, b := range blocks {
+		if b.keys.Len > blocks[last].keys.Len {
+			blocks[i], blocks[last] = blocks[last], blocks[i]
+		}
+	}
+	indexed := c.join(blocks[:last])
+	ids := c.index.Build(indexed)
+	matched, matches := c.index.Find(&c.prober, blocks[last].keys.Columns, blocks[last].keys.Len)
+	if len(matched) == 0 && c.index.Len() == indexed.Len {
+		return nil
+	}
+	for _, b := range blocks {
+		interleaved := slices.ContainsFunc(blocks, func(other *block) bool {
+			return other != b && other.file.MinSequence <= b.file.MaxSequence && b.file.MinSequence <= other.file.MaxSequence
+		})
+		if err := b.loadOrder(ctx, c.engine, interleaved); err != nil {
+			return err
+		}
+	}
+	c.leaders = vector.Resize(c.leaders, c.index.Len())
+	clear(c.leaders)
+	if len(c.all) < indexed.Len {
+		c.all = vector.Sequence(c.all, 0, indexed.Len)
+	}
+	for i, b := range blocks[:last] {
+		c.enter(i, c.all[:b.keys.Len], ids)
+		ids = ids[b.keys.Len:]
+	}
+	c.enter(last, matched, matches)
+	return nil
+}
+
+func (c *contest) join(blocks []*block) *vector.Batch {
+	if len(blocks) == 1 {
+		return &blocks[0].keys
+	}
+	if c.joined.Columns == nil {
+		c.joined.Columns = vector.NewVectors(len(blocks[0].keys.Columns))
+	}
+	for k, column := range c.joined.Columns {
+		column.Reset(vector.Int8, 0)
+		for _, b := range blocks {
+			column.Append(b.keys.Columns[k], &c.scratch)
+		}
+		c.joined.Len = column.Len
+	}
+	return &c.joined
+}
+
+// enter sets some records of a block against the leaders of their keys.
+func (c *contest) enter(number int, records, keys []int32) {
+	b := c.blocks[number]
+	mayAbstain := b.kinds != nil || b.deleted != nil
+	for i, record := range records {
+		if mayAbstain && b.abstains(record) {
+			continue
+		}
+		leader, loser := &c.leaders[keys[i]], entrant{int32(number + 1), record}
+		if leader.block == 0 {
+			*leader = loser
+			continue
+		}
+		if c.beats(b, record, c.blocks[leader.block-1], leader.record) {
+			*leader, loser = loser, *leader
+		}
+		if lost := c.blocks[loser.block-1]; lost.mask != nil {
+			lost.mask.Kill(lost.first + int64(loser.record))
+		}
+	}
+}
+
+func (c *contest) beats(a *block, i int32, b *block, j int32) bool {
+	if len(a.fields) > 0 {
+		if order := c.engine.Compare(a.fields, int(i), b.fields, int(j)); order != 0 {
+			return order > 0
+		}
+	}
+	if mine, theirs := a.sequence(i), b.sequence(j); mine != theirs {
+		return mine > theirs
+	}
+	// Concurrent writers can tie. Paimon names no winner, but every way of reading must pick the same one.
+	return a.file.Name > b.file.Name
+}

@@ -1,0 +1,166 @@
+package lsm
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tarnlake/tarn/internal/datafile"
+	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/lsm/engine"
+)
+
+// pinnedFiles is the largest section whose files stay open between merging, lookups and reading.
+const pinnedFiles = 32
+
+// Options are what a merge needs besides its files.
+type Options struct {
+	Engine engine.Engine
+	// Keys tests key fields alone. What a mask says of the rows that it rejects means nothing.
+	Keys      predicate.Predicate
+	SliceRows int64 // How many rows of the largest run make one goroutine's piece of work.
+	Budget    *memory.Budget
+	RowsRead  *atomic.Int64 // Counts the keys that are read.
+}
+
+// Merge finds the losers of one section. Goroutines share it, and the work.
+type Merge struct {
+	section  Section
+	engine   engine.Engine
+	options  Options
+	remote   bool
+	pinned   []*datafile.Handle
+	newest   []int64 // The highest sequence number of each run.
+	rowsRead *atomic.Int64
+	// allowance is how many more keys lookups may decode: as many as the merge itself would.
+	allowance atomic.Int64
+
+	started  atomic.Bool
+	setup    sync.Once
+	setupErr error
+	inputs   map[*datafile.File]*input
+	lead     int // The largest run, on which the slices are cut.
+	work     *worklist
+	account  memory.Account
+}
+
+type input struct {
+	wanted rowset.Set
+	mask   *rowset.Mask
+}
+
+// NewMerge reads nothing yet. The merge must be closed.
+func NewMerge(section Section, options Options) *Merge {
+	m := &Merge{
+		section: section, engine: options.Engine, options: options, remote: section[0][0].Source.Remote,
+		rowsRead: options.RowsRead, newest: make([]int64, len(section)), account: options.Budget.Account("merging"),
+	}
+	files := slices.Concat(section...)
+	for i, run := range section {
+		m.newest[i] = run[0].MaxSequence
+		for _, file := range run {
+			m.newest[i] = max(m.newest[i], file.MaxSequence)
+			m.allowance.Add(file.Rows)
+			if len(files) <= pinnedFiles {
+				m.pinned = append(m.pinned, file.Open())
+			}
+		}
+	}
+	return m
+}
+
+// Close frees the masks and files.
+func (m *Merge) Close() {
+	for _, handle := range m.pinned {
+		handle.Close()
+	}
+	m.pinned, m.inputs = nil, nil
+	m.account.Release()
+}
+
+// rivals returns the runs that may hold a record that beats one of file.
+func (m *Merge) rivals(file *datafile.File) (runs []int) {
+	for i, run := range m.section {
+		if (len(m.engine.Sequence) > 0 || m.newest[i] >= file.MinSequence) && !slices.Contains(run, file) {
+			runs = append(runs, i)
+		}
+	}
+	return runs
+}
+
+// Unbeaten reports whether file is so new that none of its records can lose.
+func (m *Merge) Unbeaten(file *datafile.File) bool { return len(m.rivals(file)) == 0 }
+
+// WorthLookup reports whether looking rows up still beats asking for a mask.
+func (m *Merge) WorthLookup() bool { return !m.started.Load() && m.allowance.Load() > 0 }
+
+// Mask returns the dead rows of a file: those in its deletion vector, and the losers. The first calls merge together.
+func (m *Merge) Mask(ctx context.Context, file *datafile.File) (*rowset.Mask, error) {
+	m.started.Store(true)
+	m.setup.Do(func() { m.setupErr = m.prepare(ctx) })
+	if m.setupErr != nil {
+		return nil, m.setupErr
+	}
+	if slice := m.work.claim(none); slice != none {
+		m.mergeFrom(ctx, slice)
+	}
+	if err := m.work.wait(ctx); err != nil {
+		return nil, err
+	}
+	return m.inputs[file].mask, nil
+}
+
+// prepare finds the rows whose keys are wanted, and cuts the work.
+func (m *Merge) prepare(ctx context.Context) error {
+	files := slices.Concat(m.section...)
+	m.inputs = make(map[*datafile.File]*input, len(files))
+	var size int64
+	for _, file := range files {
+		m.inputs[file] = new(input)
+		size += file.Rows / 8
+	}
+	if err := m.account.Hold(size); err != nil {
+		return err
+	}
+	if err := each(m.remote, files, func(file *datafile.File) error { return m.prepareFile(ctx, file) }); err != nil {
+		return err
+	}
+	var most int64
+	for i, run := range m.section {
+		var rows int64
+		for _, file := range run {
+			rows += m.inputs[file].wanted.Len()
+		}
+		if rows > most {
+			m.lead, most = i, rows
+		}
+	}
+	var all []slice
+	for at, file := range m.section[m.lead] {
+		for rest := m.inputs[file].wanted; len(rest) > 0; {
+			cut := rest[0].From + m.options.SliceRows
+			all = append(all, slice{at, rest.Clip(rowset.Range{To: cut})})
+			rest = rest.Clip(rowset.Range{From: cut, To: file.Rows})
+		}
+	}
+	m.work = newWorklist(all)
+	return nil
+}
+
+func (m *Merge) prepareFile(ctx context.Context, file *datafile.File) error {
+	h, in := file.Open(), m.inputs[file]
+	defer h.Close()
+	deleted, err := h.Deleted(ctx)
+	if err != nil {
+		return err
+	}
+	in.wanted, in.mask = file.AllRows(), rowset.NewMask(file.Rows, deleted)
+	keys := m.options.Keys.Simplify(file.Stats)
+	if in.wanted, err = h.ByPages(ctx, in.wanted, keys); err == nil {
+		in.wanted, err = h.ByKeySearch(ctx, in.wanted, keys)
+	}
+	return err
+}

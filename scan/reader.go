@@ -1,0 +1,226 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/datafile"
+	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/lsm"
+)
+
+// firstWindow is the least rows that a scan which may stop early begins with. Each window doubles the last.
+const firstWindow = 32
+
+// Reader takes work from its scan. It belongs to one goroutine. Readers that stop early hold up no others.
+type Reader struct {
+	scan    *Scan
+	cursors []datafile.Cursor // By the scan's fields.
+	outputs []*datafile.Cursor
+	account memory.Account
+	sieve
+
+	file    *fileScan
+	morsel  *morsel
+	left    rowset.Set // Of the morsel.
+	emitted int64      // From the morsel.
+	size    int64      // Of the next window.
+
+	merge  *lsm.Merge
+	lookup *lsm.Lookup
+
+	batch  vector.Batch
+	rowIDs vector.Vector
+}
+
+// Reader adds a reader. It may be called from any goroutine.
+func (s *Scan) Reader() *Reader {
+	r := &Reader{scan: s, cursors: make([]datafile.Cursor, len(s.fields)), account: s.request.Budget.Account("reading pages")}
+	r.batch.Columns, r.size = make([]*vector.Vector, len(s.request.Fields)), s.firstWindow()
+	for _, field := range s.request.Fields {
+		r.outputs = append(r.outputs, r.cursor(field))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readers = append(s.readers, r)
+	return r
+}
+
+func (s *Scan) firstWindow() int64 {
+	size := int64(s.request.BatchSize)
+	switch {
+	case s.request.Order != nil:
+		return min(size, max(firstWindow, s.request.Order.Rows))
+	case s.request.Limit > 0:
+		return min(size, max(firstWindow, s.request.Limit))
+	default:
+		return size
+	}
+}
+
+// cursor returns nil for [RowID].
+func (r *Reader) cursor(field int) *datafile.Cursor {
+	if at := slices.Index(r.scan.fields, field); at >= 0 {
+		return &r.cursors[at]
+	}
+	return nil
+}
+
+// Next returns 1 to BatchSize rows, valid until the next call, or nil at the end.
+func (r *Reader) Next() (*vector.Batch, error) {
+	for {
+		if err := r.scan.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(r.left) == 0 {
+			if err := r.takeMorsel(); err != nil || r.morsel == nil {
+				return nil, err
+			}
+			continue
+		}
+		if err := r.advance(); err != nil {
+			return nil, err
+		}
+		if err := r.sift(); err != nil {
+			return nil, err
+		}
+		if r.count() > 0 {
+			return r.emit()
+		}
+	}
+}
+
+// Bucket returns the bucket of all rows of the last batch.
+func (r *Reader) Bucket() int { return r.file.Bucket }
+
+func (r *Reader) takeMorsel() (err error) {
+	s := r.scan
+	if r.steps == nil {
+		s.begin.Do(s.awaitFilters)
+		if r.steps, err = s.newSteps(); err != nil {
+			return err
+		}
+	}
+	var size int64
+	for i := range r.cursors {
+		size += r.cursors[i].Size()
+	}
+	if err := r.account.Hold(size); err != nil {
+		return err
+	}
+	r.finishMorsel()
+	if r.morsel, err = s.queue.next(); r.morsel == nil {
+		r.close()
+		return err
+	}
+	if r.morsel.file == r.file {
+		r.file.release() // The reader has a use of it already.
+	} else {
+		r.attach(r.morsel.file)
+	}
+	if r.left, err = s.renarrow(r.morsel); len(r.left) > 0 {
+		s.fetch(r.morsel)
+	}
+	return err
+}
+
+func (r *Reader) finishMorsel() {
+	if r.morsel != nil {
+		r.scan.plan.tally.done.Add(r.morsel.rows.Len())
+		r.morsel.release()
+	}
+	r.flush(r.scan.plan.tally)
+	r.morsel, r.left, r.emitted = nil, nil, 0
+}
+
+// attach moves to another file, or to none.
+func (r *Reader) attach(f *fileScan) {
+	for i := range r.cursors {
+		if r.cursors[i].Detach(); f != nil {
+			r.cursors[i].Attach(f.handle, r.scan.fields[i])
+		}
+	}
+	if r.lookup != nil && (f == nil || f.merge != r.merge) {
+		r.lookup.Close()
+		r.lookup = nil
+	}
+	if r.file != nil {
+		r.file.release()
+	}
+	if r.file = f; f == nil {
+		return
+	}
+	r.merge = f.merge
+	r.arrange()
+	if f.fromEnd {
+		r.size = r.scan.firstWindow()
+	}
+}
+
+func (r *Reader) close() {
+	r.finishMorsel()
+	r.attach(nil)
+	r.account.Release()
+}
+
+// advance moves the window to the next rows of the morsel. It ends with a page, so that no column is copied.
+func (r *Reader) advance() error {
+	backwards := r.file.fromEnd && r.scan.request.Order.Descending
+	window := r.left.Span()
+	if backwards {
+		window.From = max(window.From, window.To-r.size)
+	} else {
+		window.To = min(window.To, window.From+r.size)
+	}
+	r.size = min(2*r.size, int64(r.scan.request.BatchSize))
+	for i := range r.cursors {
+		if cursor := &r.cursors[i]; cursor.Started() && !backwards {
+			page, err := cursor.PageAround(r.scan.ctx, window.From)
+			if err != nil {
+				return err
+			}
+			window.To = min(window.To, page.To)
+		}
+	}
+	r.start(window, r.left)
+	// The morsel's own ranges stay as they are: others may be fetching them.
+	if backwards {
+		r.left = r.left.Clip(rowset.Range{To: window.From})
+	} else if r.left = r.left.From(window.To); len(r.left) > 0 && r.left[0].From < window.To {
+		r.left = r.left.Clip(rowset.Range{From: window.To, To: r.file.Rows})
+	}
+	return nil
+}
+
+// emit reads the requested fields of the window's survivors.
+func (r *Reader) emit() (_ *vector.Batch, err error) {
+	if r.file.Source.Remote {
+		defer r.fetchLate(r.survivors())()
+	}
+	for i, cursor := range r.outputs {
+		if cursor == nil {
+			r.batch.Columns[i] = r.locate()
+		} else if r.batch.Columns[i], err = r.read(cursor); err != nil {
+			return nil, err
+		}
+	}
+	r.batch.Len = r.count()
+	if r.file.fromEnd {
+		r.file.emitted.Add(int64(r.batch.Len))
+		if r.emitted += int64(r.batch.Len); r.emitted >= r.scan.request.Order.Rows {
+			r.removed[byTopK] += r.left.Len()
+			r.left = nil
+		}
+	}
+	return &r.batch, nil
+}
+
+func (r *Reader) locate() *vector.Vector {
+	r.rowIDs.Reset(vector.Int64, r.count())
+	first, ids := rowID(r.file.number, r.window.From), vector.Values[int64](&r.rowIDs)
+	for i, row := range r.listed() {
+		ids[i] = first + int64(row)
+	}
+	return &r.rowIDs
+}
