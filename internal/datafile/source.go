@@ -99,9 +99,6 @@ func (s *Source) Files(entries []*snapshot.Entry, partition []types.Value) ([]*F
 	files, backing, parts := make([]*File, len(entries)), make([]File, len(entries)), make([]part, len(entries))
 	for i := range entries {
 		files[i] = &backing[i]
-		if entries[i].File.WriteColumns != nil {
-			return nil, fmt.Errorf("the file %s holds only some columns, but data-evolution.enabled is not set", entries[i].File.Name)
-		}
 		if err := s.describe(files[i], parts[i:i+1], entries[i:i+1], partition); err != nil {
 			return nil, err
 		}
