@@ -18,13 +18,25 @@ func (z *Zone) offsetAt(instant int64) int64 {
 		z.start, z.end, z.offset = math.MinInt64, math.MaxInt64, int64(offset)
 		start, end := local.ZoneBounds()
 		if !start.IsZero() {
-			z.start = start.Unix()
+			z.start = lastChange(start, local).Unix()
 		}
 		if !end.IsZero() {
 			z.end = end.Unix()
 		}
 	}
 	return z.offset
+}
+
+// lastChange corrects the start that ZoneBounds gives. In the year that a zone took on its present rules, that
+// follows the rules back to before they held.
+func lastChange(start, instant time.Time) time.Time {
+	for {
+		_, end := start.ZoneBounds()
+		if !end.After(start) || end.After(instant) {
+			return start
+		}
+		start = end
+	}
 }
 
 // Wall returns what clocks in the zone show at an instant.
