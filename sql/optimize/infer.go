@@ -22,7 +22,7 @@ type inference struct {
 func (o *optimizer) inferPredicates() {
 	in := inference{o, map[scanField]*fact{}, map[[2]scanField]bool{}}
 	// The keys are provisional: ordering the joins needs their whole conditions.
-	each(o.query.Root, func(join *plan.Join) { join.Keys, _ = o.splitKeys(join) })
+	each(o.query.Root, func(join *plan.Join) { join.Keys, _ = o.splitKeys(join, conditionsOf(join.Condition)) })
 	each(o.query.Root, func(join *plan.Join) {
 		for _, key := range join.Keys[:min(len(join.Keys), maxTracedKeys)] {
 			left, right := plainColumn(key.Left), plainColumn(key.Right)

@@ -72,7 +72,7 @@ func (g *joinGraph) leavesOf(columns []expr.ColumnID) (leaves leafSet) {
 // addConditions adds those of a join of the leaves in scope. tested is the leaves that conditions further down have
 // looked at, and is returned with these added.
 func (g *joinGraph) addConditions(e *expr.Expr, scope, tested leafSet) leafSet {
-	for _, c := range conditionsOf(e) {
+	for _, c := range g.joinConditions(e) {
 		next := edge{condition: c, link: link{needs: g.leavesOf(c.columns)}, share: guessShare(c.expr)}
 		tested |= next.needs
 		if c.equates() {

@@ -6,12 +6,16 @@ import (
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-// splitKeys returns a join's keys with the equalities between its inputs added, and the rest of its condition.
-func (o *optimizer) splitKeys(join *plan.Join) (keys []plan.JoinKey, rest *expr.Expr) {
+func (o *optimizer) findKeys(join *plan.Join) {
+	join.Keys, join.Condition = o.splitKeys(join, o.joinConditions(join.Condition))
+}
+
+// splitKeys returns a join's keys with the equalities between its inputs added, and the other conditions.
+func (o *optimizer) splitKeys(join *plan.Join, conditions []*condition) (keys []plan.JoinKey, rest *expr.Expr) {
 	left, right := producedBy(join.Left), producedBy(join.Right)
 	keys = join.Keys
 	var others []*condition
-	for _, c := range conditionsOf(join.Condition) {
+	for _, c := range conditions {
 		key, ok := keyOf(c, left, right)
 		if ok && c.canFail {
 			if ok = len(keys) == 0; ok {

@@ -35,10 +35,10 @@ func Optimize(ctx context.Context, query *plan.Query, tables []*scan.Table, env 
 	}
 
 	o.orderJoins(&query.Root)
-	each(query.Root, func(join *plan.Join) { join.Keys, join.Condition = o.splitKeys(join) })
+	each(query.Root, o.findKeys)
 	each(query.Root, o.chooseStrategy)
-	if settings.RuntimeFilters {
-		o.addRuntimeFilters()
+	if settings.RuntimeFilters && settings.RuntimeFilterKinds != 0 {
+		each(query.Root, o.addRuntimeFilters)
 	}
 	each(query.Root, o.addThreshold)
 	o.pruneColumns()

@@ -16,6 +16,8 @@ type spread struct {
 	distinct float64 // An upper bound, at least 1.
 	span     float64 // How many values fit between the bounds; zero if unknown.
 	unique   bool    // The column is the primary key.
+
+	magnitude float64 // No value is further from zero; zero if unknown.
 }
 
 // storedSpread describes a field in all rows of the planned files.
@@ -26,7 +28,7 @@ func (s *tableScan) storedSpread(field int) spread {
 	all.unique = len(schema.PrimaryKeys) > 0 && slices.Equal(schema.TrimmedKey(), []int{field})
 	if schema.Fields[field].Type.Class() == types.IntClass {
 		if low, high, known := boundsOf(s.statsOf(field)); known {
-			all.span, all.distinct = high-low, min(high-low, rows)
+			all.span, all.distinct, all.magnitude = high-low, min(high-low, rows), max(-low, high)
 		}
 	}
 	return all
@@ -35,7 +37,8 @@ func (s *tableScan) storedSpread(field int) spread {
 // spreadOf describes a field in the rows that pass the scan's tests of that field.
 func (s *tableScan) spreadOf(field int) spread {
 	all, share := s.storedSpread(field), s.shareIn(field, s.node.Pruning.DomainOf(field))
-	return spread{rows: max(1, all.rows*share), distinct: max(1, all.distinct*share), span: all.span * share, unique: all.unique}
+	all.rows, all.distinct, all.span = max(1, all.rows*share), max(1, all.distinct*share), all.span*share
+	return all
 }
 
 // spreadOf describes an expression that is computed for some number of rows.
@@ -49,7 +52,7 @@ func (o *optimizer) spreadOf(e *expr.Expr, rows float64) spread {
 	}
 	found := o.spreads[columns[0]]()
 	if plainColumn(e) == 0 {
-		found.unique = false
+		found.unique, found.magnitude = false, 0
 	}
 	return found
 }
