@@ -126,3 +126,15 @@ func TestValuesThatArrowCannotHoldAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestUnusedDictionaryEntriesRaiseNoError(t *testing.T) {
+	var coded vector.Vector
+	coded.Refer(texts("\xff", "a").Freeze(), []int32{1, 0, 1})
+	coded.AddNulls([]bool{false, true, false})
+	for _, format := range []Format{Arrow, Parquet} {
+		data, _ := write(t, Options{Format: format}, textColumns("v"), batchOf(&coded), batchOf(&coded))
+		if _, got, err := readBinary(format, []byte(data)); err != nil || fmt.Sprint(got) != "[a (null) a a (null) a]" {
+			t.Errorf("%s: got %q, %v", format, got, err)
+		}
+	}
+}

@@ -1,26 +1,9 @@
 package output
 
 import (
-	"encoding/base64"
-	"encoding/hex"
-	"math"
-	"strconv"
-	"time"
-
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 )
-
-// style is how a text format spells values.
-type style struct {
-	null       string
-	appendText func(dst, text []byte) []byte
-	json       bool // What JSON has no literal for is quoted, and binary is base64 instead of hexadecimal.
-	zone       *time.Location
-}
-
-// maxRememberedBytes bounds the text of a dictionary that a worker keeps for one column.
-const maxRememberedBytes = 1 << 20
 
 // cells is the text of one column of a batch. It belongs to one worker, and spells a dictionary's entries once
 // instead of once per row.
@@ -30,11 +13,10 @@ type cells struct {
 	before string // Starts every cell: the separator, or JSON's key.
 
 	text    []byte
-	bounds  []int   // Entry i is text[bounds[i]:bounds[i+1]]. Entry 0 is NULL.
-	entries []int32 // Of each row.
-	dictID  uint64  // The frozen dictionary that text spells, if any.
-	seenID  uint64  // The dictionary of the last batch,
-	seen    int     // and the rows met with it: it is spelt only once they pay for that.
+	bounds  []int          // Entry i is text[bounds[i]:bounds[i+1]]. Entry 0 is NULL.
+	entries []int32        // Of each row.
+	ascii   bool           // In a table: each entry is as wide as it is long.
+	memo    dictionaryMemo // Of the dictionary that text spells.
 	scratch vector.Vector
 }
 
@@ -53,13 +35,15 @@ func (c *cells) at(row int) []byte {
 }
 
 func (c *cells) load(v *vector.Vector) {
-	if v.Dict != nil && c.loadDictionary(v) {
+	if use, known := c.memo.meet(v); use {
+		if !known {
+			c.spell(v.Dict, nil)
+		}
 		c.entries = vector.Resize(c.entries, v.Len)
 		for i, code := range v.Codes() {
 			c.entries[i] = code + 1
 		}
 	} else {
-		c.dictID = 0
 		c.spell(v, v.Nulls)
 		c.entries = vector.Sequence(c.entries, 1, v.Len)
 	}
@@ -68,83 +52,17 @@ func (c *cells) load(v *vector.Vector) {
 	}
 }
 
-func (c *cells) loadDictionary(v *vector.Vector) bool {
-	dict := v.Dict
-	if dict.ID != 0 && dict.ID == c.dictID {
-		return true
-	}
-	if dict.ID == 0 || dict.ID != c.seenID {
-		c.seenID, c.seen = dict.ID, 0
-	}
-	if c.seen += v.Len; c.seen < dict.Len || dict.Len > v.Len && len(dict.Heap)+8*dict.Len > maxRememberedBytes {
-		return false
-	}
-	c.dictID = dict.ID
-	c.spell(dict, nil)
-	return true
-}
+// shortBytes is the length up to which [appendShort] is faster than append.
+const shortBytes = 32
 
-// spell makes entry i+1 the text of row i, and leaves it empty where nulls says so.
-func (c *cells) spell(v *vector.Vector, nulls []bool) {
-	width := v.Width
-	if width < vector.Int64 {
-		width = vector.Int64
+// appendShort is append, but may overwrite dst's spare capacity. Copying a fixed length takes no call and no branch
+// on the length.
+func appendShort(dst, src []byte) []byte {
+	n := len(dst)
+	if len(src) > shortBytes || cap(src) < shortBytes || cap(dst)-n < shortBytes {
+		return append(dst, src...)
 	}
-	v = v.As(width, &c.scratch)
-	c.text = append(append(c.text[:0], c.before...), c.style.null...)
-	c.bounds = append(c.bounds[:0], 0, len(c.text))
-	switch {
-	case width == vector.Bytes && c.typ.IsString():
-		spellEach(c, vector.Values[vector.Span](v), nulls, func(dst []byte, span vector.Span) []byte {
-			return c.style.appendText(dst, span.In(v.Heap))
-		})
-	case width == vector.Bytes:
-		spellEach(c, vector.Values[vector.Span](v), nulls, func(dst []byte, span vector.Span) []byte {
-			return c.appendBinary(dst, span.In(v.Heap))
-		})
-	case width == vector.Float64:
-		spellEach(c, vector.Values[float64](v), nulls, c.appendFloat)
-	case width == vector.Int128:
-		spellEach(c, vector.Values[types.Int128](v), nulls, c.appendExact)
-	case c.typ.IsInteger():
-		spellEach(c, vector.Values[int64](v), nulls, func(dst []byte, n int64) []byte {
-			return strconv.AppendInt(dst, n, 10)
-		})
-	default:
-		spellEach(c, vector.Values[int64](v), nulls, func(dst []byte, n int64) []byte {
-			return c.appendExact(dst, types.Wide(n))
-		})
-	}
-}
-
-func spellEach[T any](c *cells, values []T, nulls []bool, appendValue func([]byte, T) []byte) {
-	text, bounds := c.text, c.bounds
-	for i, value := range values {
-		if nulls == nil || !nulls[i] {
-			text = appendValue(append(text, c.before...), value)
-		}
-		bounds = append(bounds, len(text))
-	}
-	c.text, c.bounds = text, bounds
-}
-
-func (c *cells) appendBinary(dst, value []byte) []byte {
-	if c.style.json {
-		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), value), '"')
-	}
-	return hex.AppendEncode(append(dst, "0x"...), value)
-}
-
-func (c *cells) appendFloat(dst []byte, f float64) []byte {
-	if c.style.json && (math.IsNaN(f) || math.IsInf(f, 0)) {
-		return append(types.AppendFloat(append(dst, '"'), f, c.typ), '"')
-	}
-	return types.AppendFloat(dst, f, c.typ)
-}
-
-func (c *cells) appendExact(dst []byte, n types.Int128) []byte {
-	if c.style.json && c.typ.Kind != types.Boolean && !c.typ.IsInteger() {
-		return append(types.AppendText(append(dst, '"'), types.WideValue(n), c.typ, c.style.zone), '"')
-	}
-	return types.AppendText(dst, types.WideValue(n), c.typ, c.style.zone)
+	to, from := (*[shortBytes]byte)(dst[n:n+shortBytes]), (*[shortBytes]byte)(src[:shortBytes])
+	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+	return dst[:n+len(src)]
 }

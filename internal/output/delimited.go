@@ -21,7 +21,7 @@ type delimitedWriter struct {
 
 func newDelimitedWriter(w io.Writer, columns []types.Field, options Options) Writer {
 	d := &delimitedWriter{columns: columns, options: options}
-	s, separator := &style{appendText: d.appendText, zone: options.Zone}, ","
+	s, separator := &style{format: options.Format, delimited: d, zone: options.Zone}, ","
 	if options.Format == TSV {
 		s.null, separator = `\N`, "\t"
 	}

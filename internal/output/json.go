@@ -7,7 +7,7 @@ import (
 )
 
 func newJSONWriter(w io.Writer, columns []types.Field, options Options) Writer {
-	s := &style{null: "null", appendText: appendJSONString, json: true, zone: options.Zone}
+	s := &style{format: JSON, null: "null", zone: options.Zone}
 	l := newLineWriter(w, columns, options.Workers, s, func(column int) string {
 		key := []byte{','}
 		if column == 0 {

@@ -58,7 +58,7 @@ func (l *lineWriter) Write(worker int, batch *vector.Batch) error {
 	}
 	for row := range batch.Len {
 		for i := range columns {
-			chunk = append(chunk, columns[i].at(row)...)
+			chunk = appendShort(chunk, columns[i].at(row))
 		}
 		if chunk = append(chunk, l.ending...); len(chunk) >= chunkBytes {
 			if err := l.flush(chunk); err != nil {

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -24,7 +25,8 @@ type tableWriter struct {
 	sink
 	columns []types.Field
 	workers []tableWorker
-	blanks  string
+	numeric []bool // Such columns are aligned to the right.
+	blanks  []byte
 
 	widthsMutex sync.Mutex
 	widths      []int
@@ -44,23 +46,26 @@ type tableRows struct {
 
 type tableCell struct{ end, width int }
 
-func (r *tableRows) add(text []byte) {
+func (r *tableRows) add(text []byte, knownASCII bool) {
 	width := len(text)
-	if printable.special.index(text) < len(text) {
+	if !knownASCII && !isASCII(text) {
 		width = runewidth.StringWidth(string(text))
 	}
-	r.text = append(r.text, text...)
+	r.text = appendShort(r.text, text)
 	r.cells = append(r.cells, tableCell{end: len(r.text), width: width})
 }
 
 func newTableWriter(w io.Writer, columns []types.Field, options Options) Writer {
 	t := &tableWriter{
 		sink: sink{w: w}, columns: columns, workers: make([]tableWorker, options.Workers),
-		blanks: strings.Repeat(" ", maxColumnWidth), widths: make([]int, len(columns)),
+		blanks: bytes.Repeat([]byte{' '}, maxColumnWidth), widths: make([]int, len(columns)),
 	}
-	s := &style{null: "NULL", appendText: appendPrintable, zone: options.Zone}
+	s := &style{format: Table, null: "NULL", zone: options.Zone}
 	for i := range t.workers {
 		t.workers[i].columns = newCells(s, columns, func(int) string { return "" })
+	}
+	for _, column := range columns {
+		t.numeric = append(t.numeric, column.Type.IsNumber())
 	}
 	t.widen(t.names())
 	return t
@@ -69,7 +74,7 @@ func newTableWriter(w io.Writer, columns []types.Field, options Options) Writer 
 func (t *tableWriter) names() *tableRows {
 	var names tableRows
 	for _, column := range t.columns {
-		names.add([]byte(Printable(column.Name)))
+		names.add([]byte(Printable(column.Name)), false)
 	}
 	return &names
 }
@@ -93,7 +98,7 @@ func (t *tableWriter) Write(worker int, batch *vector.Batch) error {
 	}
 	for row := range batch.Len {
 		for i := range w.columns {
-			w.pending.add(w.columns[i].at(row))
+			w.pending.add(w.columns[i].at(row), w.columns[i].ascii)
 		}
 		if len(w.pending.text)+16*len(w.pending.cells) >= pendingBytes {
 			if err := t.flush(w, t.widen(&w.pending)); err != nil {
@@ -118,10 +123,10 @@ func (t *tableWriter) appendRows(dst []byte, rows *tableRows, widths []int, alig
 		dst = append(dst, '|')
 		for i, cell := range row {
 			text, padding := rows.text[start:cell.end], t.blanks[:max(0, widths[i]-cell.width)]
-			if dst = append(dst, ' '); alignNumbers && t.columns[i].Type.IsNumber() {
-				dst = append(append(dst, padding...), text...)
+			if dst = append(dst, ' '); alignNumbers && t.numeric[i] {
+				dst = appendShort(appendShort(dst, padding), text)
 			} else {
-				dst = append(append(dst, text...), padding...)
+				dst = appendShort(appendShort(dst, text), padding)
 			}
 			dst, start = append(dst, " |"...), cell.end
 		}

@@ -20,19 +20,26 @@ import (
 func Convert(schema *arrow.Schema, columns []types.Field, batch *vector.Batch) (arrow.RecordBatch, error) {
 	arrays := make([]arrow.Array, len(columns))
 	for i, column := range columns {
-		if column.Type.Kind == types.Null {
-			arrays[i] = array.NewNull(batch.Len)
-			continue
+		var err error
+		if arrays[i], err = Array(column, batch.Columns[i]); err != nil {
+			return nil, err
 		}
-		v, arrowType := batch.Columns[i], schema.Field(i).Type
-		buffers, err := valueBuffers(v, column.Type, arrowType)
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", column.Name, err)
-		}
-		validity, nulls := validityBuffer(v.Nulls)
-		arrays[i] = array.MakeFromData(array.NewData(arrowType, batch.Len, append(validity, buffers...), nil, nulls, 0))
 	}
 	return array.NewRecordBatch(schema, arrays, int64(batch.Len)), nil
+}
+
+// Array copies the values of one scalar column.
+func Array(column types.Field, v *vector.Vector) (arrow.Array, error) {
+	if column.Type.Kind == types.Null {
+		return array.NewNull(v.Len), nil
+	}
+	arrowType := dataType(column.Type)
+	buffers, err := valueBuffers(v, column.Type, arrowType)
+	if err != nil {
+		return nil, fmt.Errorf("column %q: %w", column.Name, err)
+	}
+	validity, nulls := validityBuffer(v.Nulls)
+	return array.MakeFromData(array.NewData(arrowType, v.Len, append(validity, buffers...), nil, nulls, 0)), nil
 }
 
 func validityBuffer(nulls []bool) (buffer []*memory.Buffer, nullCount int) {
