@@ -102,7 +102,7 @@ func (o *optimizer) bucketsOf(node plan.Node, side string) (*bucketedInput, erro
 	}
 	layout, err := o.scans[source.Files].files.Bucketing()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source.Table.Name, err)
+		return nil, fmt.Errorf("%s %w", source.Table.Name, err)
 	}
 	return &bucketedInput{layout, node, source.Table}, nil
 }
@@ -120,7 +120,7 @@ func (b *bucketedInput) keyedBy(join *plan.Join, accept func(column int, key pla
 			return !key.NullSafe && b.holds(i, key.Left) && accept(i, key)
 		})
 		if key < 0 {
-			return buckets, fmt.Errorf("%s is bucketed by %s, which no = joins on", b.table.Name, b.table.Fields[field].Name)
+			return buckets, fmt.Errorf("%s is bucketed by %s, which is not a join key", b.table.Name, b.table.Fields[field].Name)
 		}
 		buckets.Keys = append(buckets.Keys, key)
 	}
