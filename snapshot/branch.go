@@ -25,7 +25,7 @@ const (
 	none = -1
 )
 
-// ErrNoTable means that a folder holds no schema.
+// ErrNoTable means that a folder holds neither a schema nor a snapshot.
 var ErrNoTable = errors.New("no Paimon table is there")
 
 // Branch reads one branch of a table. Ids are reused after a rollback or a re-creation, so a Branch, which remembers
@@ -121,10 +121,7 @@ func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot
 	err = b.together(ctx,
 		func(ctx context.Context) error {
 			id, err := b.highestID(ctx, "schema")
-			if err == nil && id == none {
-				err = fmt.Errorf("%s: %w", b.table, ErrNoTable)
-			}
-			if err == nil {
+			if err == nil && id != none {
 				schema, err = b.Schema(ctx, id)
 			}
 			return err
@@ -133,8 +130,12 @@ func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot
 			snapshot, err = b.latestSnapshot(ctx)
 			return err
 		})
-	// The table may have been altered and written between the two reads.
-	if err == nil && snapshot != nil && snapshot.SchemaID > schema.ID {
+	switch {
+	case err != nil:
+	case schema == nil && snapshot == nil:
+		err = fmt.Errorf("%s: %w", b.table, ErrNoTable)
+	case schema == nil || snapshot != nil && snapshot.SchemaID > schema.ID:
+		// The table was altered and written between the two reads, or else the schema is lost, and reading it says so.
 		schema, err = b.Schema(ctx, snapshot.SchemaID)
 	}
 	if err != nil {
@@ -144,26 +145,44 @@ func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot
 }
 
 func (b *Branch) latestSnapshot(ctx context.Context) (*Snapshot, error) {
-	if snapshot, err := b.hintedSnapshot(ctx); snapshot != nil || err != nil {
+	hint, err := b.latestHint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot, err := b.ifNewest(ctx, hint); snapshot != nil || err != nil {
 		return snapshot, err
 	}
 	id, err := b.highestID(ctx, "snapshot")
+	if err == nil && id < hint {
+		// A rollback lowers the hint before it deletes snapshots. If the hint stands, a committed snapshot is lost,
+		// and reading it says so.
+		hint, err = b.latestHint(ctx)
+		id = max(id, hint)
+	}
 	if err != nil || id == none {
 		return nil, err
 	}
 	return b.Snapshot(ctx, id)
 }
 
-// hintedSnapshot returns the snapshot that LATEST names, or nil if that hint is missing, garbled or stale.
-func (b *Branch) hintedSnapshot(ctx context.Context) (*Snapshot, error) {
+// latestHint returns the id in LATEST, or none if that file is missing or garbled.
+func (b *Branch) latestHint(ctx context.Context) (int64, error) {
 	folder, err := b.folder("snapshot")
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	hint, err := folder.Join("LATEST").ReadAll(ctx)
-	id, ok := parseID(strings.TrimSpace(string(hint)))
-	if err != nil || !ok {
-		return nil, unlessMissing(err)
+	text, err := folder.Join("LATEST").ReadAll(ctx)
+	id, ok := parseID(strings.TrimSpace(string(text)))
+	if err != nil || !ok || id == 0 {
+		return none, unlessMissing(err)
+	}
+	return id, nil
+}
+
+// ifNewest returns a snapshot, or nil if it is missing or has a successor.
+func (b *Branch) ifNewest(ctx context.Context, id int64) (*Snapshot, error) {
+	if id == none {
+		return nil, nil
 	}
 	var hinted, next *Snapshot
 	fetch := func(into **Snapshot, id int64) func(context.Context) error {

@@ -66,7 +66,7 @@ func TestLatestIsOnlyAHint(t *testing.T) {
 	dir := copyOf(t, "dv32")
 	check(t, os.WriteFile(dir+"/snapshot/.snapshot-7.tmp", nil, 0o644))
 	check(t, os.WriteFile(dir+"/snapshot/snapshot-7.tmp", nil, 0o644))
-	for _, hint := range []string{"6", "6\r\n", "1", "5", "7", "99", "", "-1", "six", "99999999999999999999", "missing"} {
+	for _, hint := range []string{"6", "6\r\n", "1", "5", "0", "", "-1", "six", "99999999999999999999", "missing"} {
 		check(t, os.WriteFile(dir+"/snapshot/LATEST", []byte(hint), 0o644))
 		if hint == "missing" {
 			check(t, os.Remove(dir+"/snapshot/LATEST"))
@@ -74,6 +74,23 @@ func TestLatestIsOnlyAHint(t *testing.T) {
 		if _, snapshot, err := branchAt(t, dir).Latest(t.Context()); err != nil || snapshot.ID != 6 {
 			t.Errorf("%q: got %+v, %v", hint, snapshot, err)
 		}
+	}
+}
+
+func TestARollbackBetweenTheHintAndItsSnapshot(t *testing.T) {
+	server := s3test.Serve(t, cases+"dv32")
+	hints := 0
+	server.Inject(func(request s3test.Request) s3test.Fault {
+		if request.Name != "snapshot/LATEST" {
+			return nil
+		}
+		if hints++; hints > 1 {
+			return nil
+		}
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { _, _ = w.Write([]byte("9")) }
+	})
+	if _, snapshot, err := Main(must(storage.Open(t.Context(), server.URL, server.Options))).Latest(t.Context()); err != nil || snapshot.ID != 6 {
+		t.Errorf("got %+v, %v", snapshot, err)
 	}
 }
 
@@ -143,11 +160,9 @@ func TestMissingAndTruncatedMetadataIsNamed(t *testing.T) {
 			_, _, err := latestFiles(t, branchAt(t, dir))
 			wantError(t, err, path+": ")
 		}
-		if strings.HasPrefix(request.Name, "manifest/") {
-			check(t, os.Remove(path))
-			_, _, err := latestFiles(t, branchAt(t, dir))
-			wantError(t, err, path+": no such file")
-		}
+		check(t, os.Remove(path))
+		_, _, err = latestFiles(t, branchAt(t, dir))
+		wantError(t, err, path+": no such file")
 		check(t, os.WriteFile(path, data, 0o644))
 	}
 }
