@@ -2,6 +2,7 @@ package tabletest
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -236,6 +237,8 @@ func (r *Random) ValueAt(f types.Field, place float64) types.Value {
 		// Quarter days, and a tick either side of them.
 		quarter := types.SecondsPerDay / 4 * types.Pow10(t.TickDigits())
 		return types.IntValue((4*FirstDay+among(24))*quarter + among(72)%3 - 1)
+	case t.Kind == types.Double && r.oneIn(30):
+		return types.FloatValue(Pick(r.random, math.NaN(), math.Copysign(0, -1)))
 	case t.Kind == types.Double:
 		return types.FloatValue(float64(among(80)-20) / 4)
 	case t.Kind == types.Decimal:
