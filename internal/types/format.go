@@ -57,7 +57,12 @@ func AppendDecimal(dst []byte, n Int128, scale int) []byte {
 		if n.Hi < 0 {
 			digits = append(digits, '-')
 		}
-		digits = appendPadded(AppendDecimal(digits, high, 0), low, 18)
+		if top, middle := high.FloorDiv(Pow10(18)); top.Lo == 0 {
+			digits = strconv.AppendInt(digits, middle, 10)
+		} else {
+			digits = appendPadded(strconv.AppendUint(digits, top.Lo, 10), middle, 18)
+		}
+		digits = appendPadded(digits, low, 18)
 	}
 	if scale == 0 {
 		return append(dst, digits...)
@@ -78,14 +83,14 @@ func AppendDecimal(dst []byte, n Int128, scale int) []byte {
 
 // AppendDate appends a count of days as 2024-01-31.
 func AppendDate(dst []byte, days int64) []byte {
-	year, month, day := time.Unix(days*SecondsPerDay, 0).UTC().Date()
+	year, month, day := Moment{Seconds: days * SecondsPerDay}.Date()
 	if year < 0 {
 		dst, year = append(dst, '-'), -year
 	} else if year > 9999 {
 		dst = append(dst, '+')
 	}
-	dst = append(appendPadded(dst, int64(year), 4), '-')
-	return appendPadded(append(appendPadded(dst, int64(month), 2), '-'), int64(day), 2)
+	dst = appendPadded(dst, year, 4)
+	return append(dst, '-', byte('0'+month/10), byte('0'+month%10), '-', byte('0'+day/10), byte('0'+day%10))
 }
 
 // AppendTime appends milliseconds since midnight as 08:00:00.120.

@@ -134,3 +134,13 @@ func TestFloatsSortAsInSQLAndKeysAsInJava(t *testing.T) {
 		}
 	}
 }
+
+func TestTextNeedsNoAllocation(t *testing.T) {
+	text := make([]byte, 0, 100)
+	for _, as := range []types.Type{types.DecimalOf(38, 2), types.Of(types.Date), types.TimestampOf(6), types.Of(types.Double)} {
+		v := vectortest.Value(rand.New(rand.NewPCG(1, 1)), as)
+		if allocations := testing.AllocsPerRun(10, func() { text = types.AppendText(text[:0], v, as, nil) }); allocations > 0 {
+			t.Errorf("%s takes %g allocations", as, allocations)
+		}
+	}
+}

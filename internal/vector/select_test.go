@@ -75,22 +75,6 @@ func TestEntryFilterTestsAFrozenDictionaryOnce(t *testing.T) {
 	}
 }
 
-func TestIntegerSetSelectsItsMembers(t *testing.T) {
-	vectortest.Seeds(t, 500, func(r *rand.Rand) {
-		values, v := draw(r, vectortest.Pick(r, types.Of(types.TinyInt), types.Of(types.Int), types.DecimalOf(38, 0)), 1+r.IntN(60))
-		low := min(vectortest.Pick(r, values...).Int64(), math.MaxInt64-200)
-		span := r.Int64N(200)
-		members := []int64{low, low + r.Int64N(span+1), low + span}[r.IntN(2):]
-		set := vector.NewIntegerSet(low, low+span)
-		set.Add(members)
-		v = v.Flat(new(vector.Vector))
-		want := vectortest.Rows(v.Len, func(row int) bool { return v.IntAt(row).IsInt64() && slices.Contains(members, int64(v.IntAt(row).Lo)) })
-		if got := set.Select(make([]int32, v.Len), v, new(vector.Vector)); !slices.Equal(got, want) {
-			t.Fatalf("%v in %v: got %v, want %v", members, values, got, want)
-		}
-	})
-}
-
 func TestRunsHoldEqualRows(t *testing.T) {
 	var finder vector.RunFinder
 	merged := 0

@@ -22,10 +22,22 @@ func (a *assembly) reset(t types.Type, rows int) {
 	}
 }
 
+// fill gives every row the only value of single, which is the last label or else has 64 bits.
+func (a *assembly) fill(single *vector.Vector) {
+	if a.labels != nil {
+		vector.Fill(a.out.Codes(), int32(a.labels.Len-1))
+	} else {
+		vector.Fill(vector.Values[int64](&a.out), vector.Values[int64](single)[0])
+	}
+	if single.IsNull(0) {
+		vector.Fill(a.out.OwnNulls(), true)
+	}
+}
+
 func (a *assembly) putLabel(entry int, rows []int32) {
 	put(a.out.Codes(), rows, int32(entry))
-	if a.labels.IsNull(entry) {
-		put(a.out.OwnNulls(), rows, true)
+	if null := a.labels.IsNull(entry); null || a.out.Nulls != nil {
+		put(a.out.OwnNulls(), rows, null)
 	}
 }
 

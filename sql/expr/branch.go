@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 
-	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -22,7 +21,7 @@ type pending struct {
 	spare []int32
 }
 
-func (p *pending) reset() { p.rows = vector.Sequence(p.rows, 0, p.owner.rows) }
+func (p *pending) reset() { p.rows = append(p.rows[:0], p.owner.everyRow()...) }
 
 // admit starts an operand's scope, and reports whether any row reaches it.
 func (p *pending) admit(operand *scope) bool {
@@ -32,20 +31,25 @@ func (p *pending) admit(operand *scope) bool {
 	return len(p.rows) > 0
 }
 
-// remove drops the rows at the given places, which are in order, and returns them in settled's memory.
-func (p *pending) remove(places, settled []int32) []int32 {
-	settled = vector.Resize(settled, len(places))
-	vector.Gather(settled, p.rows, places)
-	for _, place := range places {
-		p.rows[place] = -1
+// pick returns the rows at the given places. They are valid until the next call.
+func (p *pending) pick(places []int32) []int32 {
+	if len(p.rows) == p.owner.rows {
+		return places
 	}
-	n := 0
-	for _, row := range p.rows {
-		p.rows[n] = row
+	p.spare = vector.Resize(p.spare, len(places))
+	vector.Gather(p.spare, p.rows, places)
+	return p.spare
+}
+
+// remove drops the rows at the given places.
+func (p *pending) remove(places []int32) {
+	rows, n := p.rows, 0
+	put(rows, places, -1)
+	for _, row := range rows {
+		rows[n] = row
 		n += vector.Bit(row >= 0)
 	}
-	p.rows = p.rows[:n]
-	return settled
+	p.rows = rows[:n]
 }
 
 // connective computes AND or OR in three-valued logic.
@@ -115,71 +119,6 @@ func (s *scope) coalesce(t *term, m mode) value {
 		}
 		return &whole.out, nil
 	}
-}
-
-// branch is one WHEN of a CASE, or its ELSE.
-type branch struct {
-	tested    *scope
-	condition selection // Nil for ELSE.
-	taken     *scope
-	result    value
-}
-
-func (s *scope) choice(t *term, m mode) value {
-	var branches []branch
-	for i := 0; i < len(t.args); i += 2 {
-		b := branch{tested: s.guarded(i), taken: s.child()}
-		if !isResult(i, t.args) {
-			b.condition = b.tested.selection(t.args[i], m)
-		}
-		b.result = b.taken.value(t.args[min(i+1, len(t.args)-1)], m)
-		branches = append(branches, b)
-	}
-	open := pending{owner: s}
-	whole := assembly{labels: labelsOf(t)}
-	return func() (*vector.Vector, error) {
-		whole.reset(t.Type, s.rows)
-		open.reset()
-		for i := 0; i < len(branches) && open.admit(branches[i].tested); i++ {
-			b, rows := branches[i], open.rows
-			if b.condition != nil {
-				places, err := b.condition()
-				if err != nil {
-					return nil, err
-				}
-				if len(places) == 0 {
-					continue
-				}
-				open.spare = open.remove(places, open.spare)
-				rows = open.spare
-			}
-			if whole.labels != nil {
-				whole.putLabel(i, rows)
-				continue
-			}
-			b.taken.enter(rows)
-			v, err := b.result()
-			if err != nil {
-				return nil, err
-			}
-			whole.put(v, rows)
-		}
-		return &whole.out, nil
-	}
-}
-
-// labelsOf returns the results of a CASE as a dictionary, if they are all string literals.
-func labelsOf(t *term) *vector.Vector {
-	var labels []types.Value
-	for i, arg := range t.Args {
-		if isResult(i, t.Args) {
-			if arg.Op != LiteralOp || t.Type.Class() != types.BytesClass {
-				return nil
-			}
-			labels = append(labels, arg.Value)
-		}
-	}
-	return vector.FromValues(t.Type, labels...).Freeze()
 }
 
 // membership computes IN.

@@ -55,6 +55,8 @@ type scope struct {
 	rows    int
 	round   uint64 // Changes whenever the rows do.
 	values  map[use]value
+
+	sequence []int32
 }
 
 type use struct {
@@ -73,6 +75,14 @@ func (s *scope) start(columns []*vector.Vector, rows int) {
 func (s *scope) enter(picked []int32) {
 	s.picked, s.rows = picked, len(picked)
 	s.round++
+}
+
+// everyRow returns the numbers of s's rows, which the caller must not change.
+func (s *scope) everyRow() []int32 {
+	if len(s.sequence) < s.rows {
+		s.sequence = vector.Sequence(s.sequence, 0, s.rows)
+	}
+	return s.sequence[:s.rows]
 }
 
 func (s *scope) knows(u use) bool { return s != nil && (s.values[u] != nil || s.parent.knows(u)) }

@@ -109,16 +109,13 @@ func (s *scope) selectAll(t *term, m mode) selection {
 func (s *scope) selectAny(t *term, m mode) selection {
 	scopes, parts := s.selections(t, m)
 	var passed []int8
-	var open, everything []int32
+	var open []int32
 	return func() ([]int32, error) {
 		passed, open = vector.Resize(passed, s.rows), vector.Resize(open, s.rows)
 		clear(passed)
-		if len(everything) != s.rows {
-			everything = vector.Sequence(everything, 0, s.rows)
-		}
 		hits := 0 // A row may be counted more than once.
 		for i, part := range parts {
-			rows := everything
+			rows := s.everyRow()
 			if i > 0 {
 				if hits > 0 && t.args[i].canFail || 2*hits > s.rows {
 					rows = vector.SelectInterval(open, passed, 0, 1)

@@ -15,6 +15,38 @@ func field(of func(types.Moment) int64) routine {
 	}
 }
 
+// dayField is field for a number that the day alone decides.
+func dayField(of func(types.Moment) int64) routine {
+	return func(k *Kernel) { k.eachDay(result[int64](k, vector.Int64), k.moments(0), of) }
+}
+
+// dayMemo remembers the answers for eleven years of days.
+type dayMemo [4096]struct{ day, answer int64 }
+
+// eachDay computes a function of the day, which must be the same in every call, about once for each day.
+func (k *Kernel) eachDay(out []int64, in []types.Moment, of func(types.Moment) int64) {
+	const worthRemembering = 64 // Rows.
+	if k.days == nil && len(in) < worthRemembering {
+		for i, m := range in {
+			out[i] = of(m)
+		}
+		return
+	}
+	if k.days == nil {
+		k.days = new(dayMemo)
+		k.days[0].answer = of(types.Moment{}) // The only slot where an empty entry's day belongs.
+	}
+	memo, out := k.days, out[:len(in)]
+	for i, m := range in {
+		day := m.Days()
+		entry := &memo[uint64(day)%uint64(len(memo))]
+		if entry.day != day {
+			entry.day, entry.answer = day, of(m)
+		}
+		out[i] = entry.answer
+	}
+}
+
 func year(m types.Moment) int64 {
 	year, _, _ := m.Date()
 	return year

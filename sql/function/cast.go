@@ -142,7 +142,7 @@ func castFromText(k *Kernel) {
 			return int64(vector.Bit(truth)), ok
 		})
 	case IsTemporal(to):
-		k.fillWides(func(i int) (types.Int128, bool) { return k.parseMoment(trimSpace(in.at(i))) })
+		k.fillMoments(func(i int) (types.Moment, bool) { return k.parseMoment(trimSpace(in.at(i))) })
 	default:
 		k.fillWides(func(i int) (types.Int128, bool) {
 			n, ok := types.ParseDecimal(trimSpace(in.at(i)), to.Scale, roundingTo(to))

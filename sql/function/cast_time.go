@@ -4,13 +4,13 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
-// settle turns a moment into a value of the result's type. zoned says whether it is an instant or a wall clock.
-func (k *Kernel) settle(m types.Moment, zoned bool) (types.Int128, bool) {
-	to := k.call.Result
-	switch {
-	case to.IsTimestamp():
+// settle gives a moment the result's precision and zone. zoned says whether it is an instant or a wall clock.
+func (k *Kernel) settle(m types.Moment, zoned bool) types.Moment {
+	to := &k.call.Result
+	switch to.Kind {
+	case types.Timestamp, types.TimestampLTZ:
 		m = m.Round(to.Precision)
-	case to.Kind == types.Time:
+	case types.Time:
 		m = m.Truncate(to.Precision) // Rounding could pass midnight.
 	}
 	switch {
@@ -19,8 +19,7 @@ func (k *Kernel) settle(m types.Moment, zoned bool) (types.Int128, bool) {
 	case !zoned && to.Kind == types.TimestampLTZ:
 		m = k.zone.Instant(m)
 	}
-	n := m.As(to)
-	return n, to.Kind != types.Date || types.Of(types.Int).Holds(n)
+	return m
 }
 
 func castMoments(k *Kernel) {
@@ -31,21 +30,25 @@ func castMoments(k *Kernel) {
 			in[i].Seconds += today
 		}
 	}
-	k.fillWides(func(i int) (types.Int128, bool) { return k.settle(in[i], from.Kind == types.TimestampLTZ) })
+	zoned := from.Kind == types.TimestampLTZ
+	for i, m := range in {
+		in[i] = k.settle(m, zoned)
+	}
+	k.putMoments(in)
 }
 
-func (k *Kernel) parseMoment(text []byte) (types.Int128, bool) {
+func (k *Kernel) parseMoment(text []byte) (types.Moment, bool) {
 	if k.call.Result.Kind == types.Time {
 		if clock, _, ok := types.ParseClock(text); ok {
-			return k.settle(clock, false)
+			return k.settle(clock, false), true
 		}
 	}
 	parsed, ok := types.ParseDateTime(text)
 	if !ok {
-		return types.Int128{}, false
+		return types.Moment{}, false
 	}
 	parsed.Wall.Seconds -= parsed.Offset
-	return k.settle(parsed.Wall, parsed.HasOffset)
+	return k.settle(parsed.Wall, parsed.HasOffset), true
 }
 
 // castMomentToDigits gives numbers such as 20240131, 80509 and 20240131080509.

@@ -19,7 +19,7 @@ func newComparison(c Call) routine {
 		switch width := max(k.args[0].Width, k.args[1].Width, vector.Int32); width {
 		case vector.Int32:
 			a, b := k.args[left].As(width, &k.scratch[left]), k.args[right].As(width, &k.scratch[right])
-			compareIntegers(out, vector.Values[int32](a), vector.Values[int32](b), ordered, flip)
+			compareInt32s(out, vector.Values[int32](a), vector.Values[int32](b), ordered, flip)
 		case vector.Int64:
 			compareIntegers(out, k.ints(left), k.ints(right), ordered, flip)
 		case vector.Int128:
@@ -43,6 +43,14 @@ func newComparison(c Call) routine {
 			}
 		}
 	}
+}
+
+func compareInt32s(out []int8, a, b []int32, ordered bool, flip int8) {
+	done := 0
+	if useAVX2 {
+		done = compareAVX2(out, a[:len(out)], b[:len(out)], ordered, flip)
+	}
+	compareIntegers(out[done:], a[done:], b[done:], ordered, flip)
 }
 
 func compareIntegers[T int32 | int64](out []int8, a, b []T, ordered bool, flip int8) {

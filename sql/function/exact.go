@@ -102,7 +102,10 @@ func addScaled(k *Kernel, out []int64, factorA, factorB int64) {
 }
 
 func affine(out, values []int64, factor, term int64) {
-	out = out[:len(values)]
+	if out = out[:len(values)]; useAVX2 {
+		done := affineAVX2(out, values, factor, term)
+		out, values = out[done:], values[done:]
+	}
 	for i, n := range values {
 		out[i] = n*factor + term
 	}
@@ -124,6 +127,10 @@ func multiply(k *Kernel, out []int64) {
 		}
 	default:
 		factors := k.ints(second)[:len(out)]
+		if useAVX2 {
+			done := multiplyAVX2(out, a, factors)
+			out, a, factors = out[done:], a[done:], factors[done:]
+		}
 		for i := range out {
 			out[i] = a[i] * factors[i]
 		}

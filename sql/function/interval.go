@@ -170,16 +170,28 @@ func truncatedType(c *Call) error {
 
 func newTruncation(c Call) routine {
 	u, other, _ := truncatedUnit(c)
+	if u.months == 0 {
+		return func(k *Kernel) {
+			const monday = 4 * types.SecondsPerDay // Weeks start there, and so do days, hours and minutes.
+			in := k.moments(other)
+			for i, m := range in {
+				_, excess := types.FloorDiv(m.Seconds-monday, u.seconds)
+				in[i] = types.Moment{Seconds: m.Seconds - excess}
+			}
+			k.putMoments(in)
+		}
+	}
+	var starts []int64
 	return func(k *Kernel) {
 		in := k.moments(other)
-		k.fillMoments(func(i int) (types.Moment, bool) {
-			if u.months > 0 {
-				year, month, _ := in[i].Date()
-				return types.Midnight(year, month-(month-1)%u.months, 1), true
-			}
-			const monday = 4 * types.SecondsPerDay // Weeks start there, and so do days, hours and minutes.
-			_, excess := types.FloorDiv(in[i].Seconds-monday, u.seconds)
-			return types.Moment{Seconds: in[i].Seconds - excess}, true
+		starts = vector.Resize(starts, k.rows)
+		k.eachDay(starts, in, func(m types.Moment) int64 {
+			year, month, _ := m.Date()
+			return types.Midnight(year, month-(month-1)%u.months, 1).Seconds
 		})
+		for i, start := range starts {
+			in[i] = types.Moment{Seconds: start}
+		}
+		k.putMoments(in)
 	}
 }

@@ -20,8 +20,9 @@ type Kernel struct {
 	err   error
 
 	out, narrowed, merged vector.Vector
-	scratch               []vector.Vector // One for each argument.
-	split                 [2][]types.Moment
+	scratch               []vector.Vector   // One for each argument.
+	split                 [3][]types.Moment // Of the first two arguments, and of the result.
+	days                  *dayMemo
 }
 
 // routine fills k.out from k.args. It must raise no error for a row that k.nulls marks.
@@ -103,22 +104,6 @@ func (k *Kernel) texts(arg int) texts {
 	return texts{vector.Values[vector.Span](flat), flat.Heap}
 }
 
-// moments returns the first or second argument, which is a date, a time or a timestamp.
-func (k *Kernel) moments(arg int) []types.Moment {
-	k.split[arg] = vector.Resize(k.split[arg], k.rows)
-	moments, t := k.split[arg], k.call.Args[arg].Type
-	if t.Kind == types.Date {
-		for i, days := range k.ints(arg) {
-			moments[i] = types.Moment{Seconds: days * types.SecondsPerDay}
-		}
-		return moments
-	}
-	for i, ticks := range k.wides(arg) {
-		moments[i] = types.MomentOf(ticks, t)
-	}
-	return moments
-}
-
 // result starts k.out, with the NULLs of the arguments, and returns its values for the caller to fill.
 func result[T vector.Element](k *Kernel, width vector.Width) []T {
 	k.out.Reset(width, k.rows)
@@ -153,13 +138,6 @@ func (k *Kernel) fillBooleans(at func(row int) bool) {
 	for i := range values {
 		values[i] = int8(vector.Bit((k.nulls == nil || !k.nulls[i]) && at(i)))
 	}
-}
-
-func (k *Kernel) fillMoments(at func(row int) (types.Moment, bool)) {
-	k.fillWides(func(i int) (types.Int128, bool) {
-		m, ok := at(i)
-		return m.As(k.call.Result), ok
-	})
 }
 
 // fillTexts has each row append its string to dst.

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
 // pattern is a LIKE pattern, cut at each %. The first piece is anchored at the start and the last at the end. Taking
@@ -14,6 +15,7 @@ type pattern struct {
 	pieces []piece
 	text   []byte // What the pieces point into.
 	wild   []bool
+	rows   []int32
 }
 
 // piece is a run of literal bytes and of _, which wild marks.
@@ -100,6 +102,21 @@ func (p *pattern) matches(text []byte) bool {
 	return found && p.pieces[last].ends(text)
 }
 
+// run is the routine of a constant pattern. Sieving by the pieces in the middle leaves few rows to match in full.
+func (p *pattern) run(k *Kernel) {
+	in, out := k.texts(0), result[int8](k, vector.Int8)
+	p.rows = vector.Sequence(p.rows, 0, k.rows)
+	for i := 1; useAVX2 && i < len(p.pieces)-1; i++ {
+		if piece := &p.pieces[i]; piece.wild == nil && len(piece.text) > 0 {
+			p.rows = p.rows[:sieveAVX2(p.rows, in.spans[:k.rows], in.heap, piece.text)]
+		}
+	}
+	clear(out)
+	for _, row := range p.rows {
+		out[row] = int8(vector.Bit(p.matches(in.at(int(row)))))
+	}
+}
+
 func likeType(c *Call) error {
 	c.Result = types.Of(types.Boolean)
 	if len(c.Args) > 2 && (!c.Args[2].Constant || utf8.RuneCountInString(c.Args[2].Value.Str) > 1) {
@@ -120,10 +137,7 @@ func newLike(c Call) routine {
 	escape := escapeOf(c)
 	if c.Args[1].Constant {
 		p.parse([]byte(c.Args[1].Value.Str), escape)
-		return func(k *Kernel) {
-			in := k.texts(0)
-			k.fillBooleans(func(i int) bool { return p.matches(in.at(i)) })
-		}
+		return p.run
 	}
 	return func(k *Kernel) {
 		in, sources := k.texts(0), k.texts(1)
