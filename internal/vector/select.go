@@ -1,26 +1,52 @@
 package vector
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // SelectInterval writes to rows, which must be as long as values, the positions of the values that are among
-// the count integers from start on, wrapping.
+// the count integers from start on, wrapping. rows may be the memory of values.
 func SelectInterval[T Integer](rows []int32, values []T, start int64, count uint64) []int32 {
-	n := 0
-	for i, value := range values {
-		rows[n] = int32(i)
+	n, done := 0, 0
+	if rows = rows[:len(values)]; count == 0 {
+		return rows[:0]
+	}
+	if head := forAssembly[int64](values); len(head) > 0 {
+		n, done = selectInterval64(rows, head, uint64(start), count-1), len(head)
+	} else if head := forAssembly[int32](values); len(head) > 0 {
+		if first, span, some := narrowInterval(start, count); some {
+			n = selectInterval32(rows, head, first, span)
+		}
+		done = len(head)
+	}
+	for i, value := range values[done:] {
+		rows[n] = int32(done + i)
 		n += Bit(uint64(int64(value)-start) < count)
 	}
 	return rows[:n]
 }
 
+// narrowInterval returns the 32-bit integers in a wrapping interval of 64-bit ones: first, and span more after it.
+func narrowInterval(start int64, count uint64) (first, span uint32, some bool) {
+	// Counted from the lowest 32-bit integer, they are those up to MaxUint32.
+	from := uint64(start - math.MinInt32)
+	to := from + (count - 1)
+	if from > math.MaxUint32 {
+		if to >= from {
+			return 0, 0, false
+		}
+		from = 0
+	} else if to < from {
+		return uint32(start), uint32(to - from), true // It leaves at the top and comes back at the bottom.
+	}
+	return uint32(from) + 1<<31, uint32(min(to, math.MaxUint32) - from), true
+}
+
 // SelectMarked writes to rows, which must be as long as codes, the positions of the codes whose mark is 1.
 func SelectMarked(rows, codes []int32, marks []int32) []int32 {
-	n := 0
-	for i, code := range codes {
-		rows[n] = int32(i)
-		n += int(marks[code])
-	}
-	return rows[:n]
+	Gather(rows, marks, codes)
+	return SelectInterval(rows, rows[:len(codes)], 1, 1)
 }
 
 // EntryFilter runs a test that cannot fail once per dictionary entry instead of once per row.
@@ -80,6 +106,9 @@ func (f *EntryFilter) mark(v *Vector, test func(flat *Vector) []int32) bool {
 
 // SelectBits writes to rows, which must have room for 64, first plus the position of each set bit, and counts them.
 func SelectBits(rows []int32, word uint64, first int32) int {
+	if accelerated {
+		return selectBits(rows[:64], word, first)
+	}
 	count := bits.OnesCount64(word)
 	for i := range rows[:count] {
 		rows[i] = first + int32(bits.TrailingZeros64(word))

@@ -21,7 +21,7 @@ func (v *Vector) takeNulls(src *Vector, rows []int32) {
 	if src.Nulls != nil {
 		v.own.nulls = Resize(v.own.nulls, len(rows))
 		v.Nulls = v.own.nulls
-		gather(v.Nulls, src.Nulls, rows)
+		Gather(v.Nulls, src.Nulls, rows)
 	}
 }
 
@@ -33,23 +33,23 @@ func (v *Vector) takeValues(src *Vector, rows []int32) {
 	case 0:
 		v.Children = mapChildren(src.Children, func(out, child *Vector) { out.Take(child, rows) })
 	case 1:
-		gather(v.data, src.data, rows)
+		Gather(v.data, src.data, rows)
 	case 2:
-		gather(Cast[int16](v.data), Cast[int16](src.data), rows)
+		Gather(Cast[int16](v.data), Cast[int16](src.data), rows)
 	case 4:
 		Gather(Cast[int32](v.data), Cast[int32](src.data), rows)
 	case 8:
 		Gather(Cast[int64](v.data), Cast[int64](src.data), rows)
 	default:
-		gather(Cast[types.Int128](v.data), Cast[types.Int128](src.data), rows)
+		Gather(Cast[types.Int128](v.data), Cast[types.Int128](src.data), rows)
 	}
 }
 
 // Gather sets dst[i] to src[rows[i]].
-func Gather[T any](dst, src []T, rows []int32) { gather(dst, src, rows) }
-
-func gather[T any](dst, src []T, rows []int32) {
-	dst = dst[:len(rows)]
+func Gather[T any](dst, src []T, rows []int32) {
+	for dst = dst[:len(rows)]; len(rows) >= 4 && len(dst) >= 4; dst, rows = dst[4:], rows[4:] {
+		dst[0], dst[1], dst[2], dst[3] = src[rows[0]], src[rows[1]], src[rows[2]], src[rows[3]]
+	}
 	for i, row := range rows {
 		dst[i] = src[row]
 	}

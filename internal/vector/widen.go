@@ -70,12 +70,18 @@ func convertFrom[D Integer](dst []D, src *Vector, codes []int32) {
 func convert[D, S Integer](dst []D, src []S, codes []int32) {
 	if codes == nil {
 		dst = dst[:len(src)]
+		if head, wide := forAssembly[int32](src), forAssembly[int64](dst); len(head) > 0 && len(wide) > 0 {
+			widen32(wide, head)
+			dst, src = dst[len(head):], src[len(head):]
+		}
 		for i, n := range src {
 			dst[i] = D(n)
 		}
 		return
 	}
-	dst = dst[:len(codes)]
+	for dst = dst[:len(codes)]; len(codes) >= 4 && len(dst) >= 4; dst, codes = dst[4:], codes[4:] {
+		dst[0], dst[1], dst[2], dst[3] = D(src[codes[0]]), D(src[codes[1]]), D(src[codes[2]]), D(src[codes[3]])
+	}
 	for i, code := range codes {
 		dst[i] = D(src[code])
 	}
@@ -117,9 +123,12 @@ func (v *Vector) measure() int {
 }
 
 func spread(values []int64) uint64 {
-	var all int64
-	for _, n := range values {
-		all |= n ^ n>>63
+	var all uint64
+	if head := forAssembly[int64](values); len(head) > 0 {
+		all, values = spread64(head), values[len(head):]
 	}
-	return uint64(all)
+	for _, n := range values {
+		all |= uint64(n ^ n>>63)
+	}
+	return all
 }

@@ -19,6 +19,8 @@ import (
 const (
 	// slack follows every decompressed page, so that decoders may read and write whole words at its end.
 	slack = 64
+	// zstdBlock is the room that the library wants beyond a page to use its faster copies.
+	zstdBlock = 128 << 10
 	// maxExpansion is above what any codec achieves on real pages. It stops a damaged size before it is allocated.
 	maxExpansion = 1 << 15
 )
@@ -36,8 +38,12 @@ func decompress(codec format.CompressionCodec, dst, src []byte, size int) ([]byt
 		return nil, fmt.Errorf("a page of %d bytes claims to hold %d", len(src), size)
 	}
 	start := len(dst)
-	if needed := start + size + slack; cap(dst) < needed {
-		dst = append(make([]byte, 0, needed+needed/8), dst...)
+	needed := start + size + slack
+	if codec == format.Zstd && size > zstdBlock/2 && size > 2*len(src) {
+		needed += zstdBlock
+	}
+	if cap(dst) < needed {
+		dst = append(make([]byte, 0, needed+size/8), dst...)
 	}
 	dst = dst[:start+size]
 	if size == 0 {

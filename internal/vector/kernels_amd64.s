@@ -1,0 +1,234 @@
+#include "textflag.h"
+
+// EMIT appends to DI the rows Y14 + i for each set bit i of AX, which it clobbers, and moves Y14 on by Y13.
+// It always stores eight rows. R8 points at setBits.
+#define EMIT \
+	VPMOVZXBD (R8)(AX*8), Y12 \
+	VPADDD    Y14, Y12, Y12   \
+	VMOVDQU   Y12, (DI)       \
+	POPCNTL   AX, AX          \
+	LEAQ      (DI)(AX*4), DI  \
+	VPADDD    Y13, Y14, Y14
+
+// BEGIN_EMIT prepares for EMIT, with rows counted from AX.
+#define BEGIN_EMIT \
+	VMOVD        AX, X14          \
+	VPBROADCASTD X14, Y14         \
+	MOVL         $8, AX           \
+	VMOVD        AX, X13          \
+	VPBROADCASTD X13, Y13         \
+	LEAQ         ·setBits(SB), R8 \
+	MOVQ         DI, R9
+
+// END_EMIT leaves the count of rows in DI.
+#define END_EMIT \
+	SUBQ R9, DI \
+	SHRQ $2, DI \
+	VZEROUPPER
+
+// FOLD32 leaves op of all eight lanes of y in the lowest.
+#define FOLD32(op, y, x) \
+	VEXTRACTI128 $1, y, X2    \
+	op           X2, x, x     \
+	VPSHUFD      $0x4E, x, X2 \
+	op           X2, x, x     \
+	VPSHUFD      $0xB1, x, X2 \
+	op           X2, x, x
+
+// MIN64 and MAX64 fold v into acc. AVX2 has neither for 64 bits.
+#define MIN64(v, acc, t) \
+	VPCMPGTQ  v, acc, t \
+	VBLENDVPD t, v, acc, acc
+
+#define MAX64(v, acc, t) \
+	VPCMPGTQ  acc, v, t \
+	VBLENDVPD t, v, acc, acc
+
+// func bounds32(values []int32) (least, most int32)
+TEXT ·bounds32(SB), NOSPLIT, $0-32
+	MOVQ    values_base+0(FP), SI
+	MOVQ    values_len+8(FP), CX
+	VMOVDQU (SI), Y0
+	VMOVDQA Y0, Y1
+
+loop:
+	VMOVDQU (SI), Y2
+	VMOVDQU 32(SI), Y3
+	VPMINSD Y2, Y3, Y4
+	VPMAXSD Y2, Y3, Y5
+	VPMINSD Y4, Y0, Y0
+	VPMAXSD Y5, Y1, Y1
+	ADDQ    $64, SI
+	SUBQ    $16, CX
+	JG      loop
+	FOLD32(VPMINSD, Y0, X0)
+	FOLD32(VPMAXSD, Y1, X1)
+	VMOVD   X0, AX
+	VMOVD   X1, BX
+	MOVL    AX, least+24(FP)
+	MOVL    BX, most+28(FP)
+	VZEROUPPER
+	RET
+
+// func bounds64(values []int64) (least, most int64)
+TEXT ·bounds64(SB), NOSPLIT, $0-40
+	MOVQ    values_base+0(FP), SI
+	MOVQ    values_len+8(FP), CX
+	VMOVDQU (SI), Y0
+	VMOVDQA Y0, Y1
+	VMOVDQA Y0, Y2
+	VMOVDQA Y0, Y3
+
+loop:
+	VMOVDQU (SI), Y4
+	VMOVDQU 32(SI), Y5
+	MIN64(Y4, Y0, Y6)
+	MAX64(Y4, Y1, Y7)
+	MIN64(Y5, Y2, Y8)
+	MAX64(Y5, Y3, Y9)
+	ADDQ    $64, SI
+	SUBQ    $8, CX
+	JG      loop
+	MIN64(Y2, Y0, Y6)
+	MAX64(Y3, Y1, Y7)
+	VPERMQ  $0x4E, Y0, Y2
+	VPERMQ  $0x4E, Y1, Y3
+	MIN64(Y2, Y0, Y6)
+	MAX64(Y3, Y1, Y7)
+	VPERMQ  $0xB1, Y0, Y2
+	VPERMQ  $0xB1, Y1, Y3
+	MIN64(Y2, Y0, Y6)
+	MAX64(Y3, Y1, Y7)
+	VMOVQ   X0, least+24(FP)
+	VMOVQ   X1, most+32(FP)
+	VZEROUPPER
+	RET
+
+// func spread64(values []int64) uint64
+TEXT ·spread64(SB), NOSPLIT, $0-32
+	MOVQ  values_base+0(FP), SI
+	MOVQ  values_len+8(FP), CX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+
+loop:
+	VMOVDQU      (SI), Y2
+	VMOVDQU      32(SI), Y3
+	VPCMPGTQ     Y2, Y1, Y4
+	VPCMPGTQ     Y3, Y1, Y5
+	VPXOR        Y4, Y2, Y2
+	VPXOR        Y5, Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VPOR         Y2, Y0, Y0
+	ADDQ         $64, SI
+	SUBQ         $8, CX
+	JG           loop
+	VEXTRACTI128 $1, Y0, X2
+	VPOR         X2, X0, X0
+	VPSHUFD      $0x4E, X0, X2
+	VPOR         X2, X0, X0
+	VMOVQ        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func selectInterval32(rows, values []int32, start, span uint32) int
+// A value is selected if value - start <= span, unsigned.
+TEXT ·selectInterval32(SB), NOSPLIT, $0-64
+	MOVQ         rows_base+0(FP), DI
+	MOVQ         values_base+24(FP), SI
+	MOVQ         values_len+32(FP), CX
+	MOVL         start+48(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         span+52(FP), AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	XORL         AX, AX
+	BEGIN_EMIT
+
+loop:
+	VMOVDQU   (SI), Y2
+	VPSUBD    Y0, Y2, Y2
+	VPMINUD   Y1, Y2, Y3
+	VPCMPEQD  Y2, Y3, Y2
+	VMOVMSKPS Y2, AX
+	EMIT
+	ADDQ      $32, SI
+	SUBQ      $8, CX
+	JG        loop
+	END_EMIT
+	MOVQ      DI, ret+56(FP)
+	RET
+
+// func selectInterval64(rows []int32, values []int64, start, span uint64) int
+// Flipping the top bit of both sides turns the unsigned comparison into a signed one.
+TEXT ·selectInterval64(SB), NOSPLIT, $0-72
+	MOVQ         rows_base+0(FP), DI
+	MOVQ         values_base+24(FP), SI
+	MOVQ         values_len+32(FP), CX
+	MOVQ         start+48(FP), AX
+	BTCQ         $63, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         span+56(FP), AX
+	BTCQ         $63, AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	XORL         AX, AX
+	BEGIN_EMIT
+
+loop:
+	VMOVDQU   (SI), Y2
+	VMOVDQU   32(SI), Y3
+	VPSUBQ    Y0, Y2, Y2
+	VPSUBQ    Y0, Y3, Y3
+	VPCMPGTQ  Y1, Y2, Y2
+	VPCMPGTQ  Y1, Y3, Y3
+	VMOVMSKPD Y2, AX
+	VMOVMSKPD Y3, BX
+	SHLL      $4, BX
+	ORL       BX, AX
+	XORL      $0xFF, AX
+	EMIT
+	ADDQ      $64, SI
+	SUBQ      $8, CX
+	JG        loop
+	END_EMIT
+	MOVQ      DI, ret+64(FP)
+	RET
+
+// func selectBits(rows []int32, word uint64, first int32) int
+TEXT ·selectBits(SB), NOSPLIT, $0-48
+	MOVQ rows_base+0(FP), DI
+	MOVQ word+24(FP), BX
+	MOVL first+32(FP), AX
+	BEGIN_EMIT
+	MOVL $8, CX
+
+loop:
+	MOVBLZX BX, AX
+	SHRQ    $8, BX
+	EMIT
+	DECL    CX
+	JNZ     loop
+	END_EMIT
+	MOVQ    DI, ret+40(FP)
+	RET
+
+// func widen32(dst []int64, src []int32)
+TEXT ·widen32(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), DI
+	MOVQ src_base+24(FP), SI
+	MOVQ src_len+32(FP), CX
+
+loop:
+	VPMOVSXDQ (SI), Y0
+	VPMOVSXDQ 16(SI), Y1
+	VMOVDQU   Y0, (DI)
+	VMOVDQU   Y1, 32(DI)
+	ADDQ      $32, SI
+	ADDQ      $64, DI
+	SUBQ      $8, CX
+	JG        loop
+	VZEROUPPER
+	RET
