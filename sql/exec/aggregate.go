@@ -77,7 +77,7 @@ func (a *aggregateOperator) run(ctx context.Context, _ demand, out sink) error {
 		defer g.release()
 	}
 	views := make([]vector.Batch, a.Settings.Threads)
-	err := a.input.run(ctx, demand{}, a.values.before(func(worker int, values *vector.Batch) (err error) {
+	err := a.input.run(ctx, demand{}, a.values.before(func(_ context.Context, worker int, values *vector.Batch) (err error) {
 		// The DISTINCT stages meet every group too, so an empty stage 0 has nothing to add.
 		if len(a.stages) == 1 || len(a.stages[0]) > 0 {
 			err = groupings[0].add(worker, 0, pick(&views[worker], values, a.keys).Columns, values)
@@ -88,14 +88,14 @@ func (a *aggregateOperator) run(ctx context.Context, _ demand, out sink) error {
 		return err
 	}))
 	for stage := 1; stage < len(groupings) && err == nil; stage++ {
-		err = groupings[stage].finish(ctx, func(worker int, unique *vector.Batch) error {
+		err = groupings[stage].finish(ctx, func(_ context.Context, worker int, unique *vector.Batch) error {
 			return groupings[0].add(worker, stage, unique.Columns[:len(a.keys)], unique)
 		})
 	}
 	if err != nil {
 		return err
 	}
-	return groupings[0].finish(ctx, func(worker int, batch *vector.Batch) error {
-		return out(worker, pick(&views[worker], batch, a.output))
+	return groupings[0].finish(ctx, func(ctx context.Context, worker int, batch *vector.Batch) error {
+		return out(ctx, worker, pick(&views[worker], batch, a.output))
 	})
 }

@@ -20,7 +20,7 @@ func (f *fetchOperator) run(ctx context.Context, _ demand, out sink) error {
 	var store vector.Store
 	account := f.account("fetching the first rows")
 	defer account.Release()
-	err := f.input.run(ctx, demand{}, func(_ int, batch *vector.Batch) error {
+	err := f.input.run(ctx, demand{}, func(_ context.Context, _ int, batch *vector.Batch) error {
 		mu.Lock()
 		defer mu.Unlock()
 		store.Append(batch.Columns, batch.Len)
@@ -42,5 +42,5 @@ func (f *fetchOperator) run(ctx context.Context, _ demand, out sink) error {
 	if err := account.Hold(size); err != nil {
 		return err
 	}
-	return inPieces(ctx, rows, f.Settings.BatchSize, func(batch *vector.Batch) error { return out(0, batch) })
+	return inPieces(ctx, rows, f.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, 0, batch) })
 }

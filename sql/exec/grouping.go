@@ -140,7 +140,7 @@ func (g *grouping) finish(ctx context.Context, out sink) error {
 }
 
 func (g *grouping) emit(ctx context.Context, table *groupTable, worker int, out sink) error {
-	return table.emit(ctx, g.Settings.BatchSize, func(batch *vector.Batch) error { return out(worker, batch) })
+	return table.emit(ctx, g.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, worker, batch) })
 }
 
 func (g *grouping) release() {

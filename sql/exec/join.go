@@ -134,7 +134,7 @@ func (j *joinOperator) probeAll(ctx context.Context, b *build, d demand, out sin
 		d = d.only(b.table.hasBucket)
 	}
 	probeLeft := func(ctx context.Context) error {
-		return j.left.run(ctx, d, func(worker int, batch *vector.Batch) error {
+		return j.left.run(ctx, d, func(ctx context.Context, worker int, batch *vector.Batch) error {
 			if err := ready(ctx); err != nil {
 				return err
 			}

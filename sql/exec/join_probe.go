@@ -101,7 +101,7 @@ func (j *joinOperator) probe(ctx context.Context, t *joinTable, worker int, batc
 		p.matched = vector.Resize(p.matched, batch.Len)
 		clear(p.matched)
 	}
-	m := matcher{p, batch, func(joined *vector.Batch) error { return out(worker, joined) }}
+	m := matcher{p, batch, func(joined *vector.Batch) error { return out(ctx, worker, joined) }}
 	switch count := len(t.partitions); {
 	case j.leftScan != nil:
 		err = m.match(ctx, t.partitions[j.leftScan.buckets[worker]%count], keys, nil)
@@ -236,7 +236,7 @@ func (j *joinOperator) emitUnmatchedRight(ctx context.Context, t *joinTable, out
 				}
 			}
 			if state.rightRows, err = rows, ctx.Err(); err == nil && len(rows) > 0 {
-				err = out(worker, state.output.assemble(side{}, side{batch: p.rows, rows: rows}))
+				err = out(ctx, worker, state.output.assemble(side{}, side{batch: p.rows, rows: rows}))
 			}
 		}
 		return err

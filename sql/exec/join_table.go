@@ -138,7 +138,7 @@ func (t *joinTable) build(ctx context.Context, d demand, slots map[int]*predicat
 }
 
 // load copies a batch of the stored columns into the partitions.
-func (t *joinTable) load(worker int, batch *vector.Batch) error {
+func (t *joinTable) load(_ context.Context, worker int, batch *vector.Batch) error {
 	l, err := t.loaders.of(worker)
 	if err != nil {
 		return err

@@ -23,12 +23,13 @@ func (l *limitOperator) run(ctx context.Context, _ demand, out sink) error {
 	var seen atomic.Int64
 	var failure firstError // Another worker's push may fail after the input has been told to stop.
 	views := make([]vector.Batch, l.Settings.Threads)
-	err := l.input.run(ctx, demand{}, func(worker int, batch *vector.Batch) error {
+	// The rows that other workers are still pushing count, so their pushes must outlive the input's context.
+	err := l.input.run(ctx, demand{}, func(_ context.Context, worker int, batch *vector.Batch) error {
 		end := seen.Add(int64(batch.Len)) - l.node.Offset
 		start := end - int64(batch.Len)
 		if from, to := max(start, 0), min(end, l.node.Count); from < to {
 			views[worker].View(batch, int(from-start), int(to-start))
-			if err := guarded(func() error { return out(worker, &views[worker]) }); err != nil {
+			if err := guarded(func() error { return out(ctx, worker, &views[worker]) }); err != nil {
 				return failure.note(err)
 			}
 		}

@@ -11,8 +11,9 @@ import (
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-// sink takes batches of 1 to BatchSize rows. Calls for one worker never overlap.
-type sink func(worker int, batch *vector.Batch) error
+// sink takes batches of 1 to BatchSize rows. Calls for one worker never overlap. ctx ends when the source of the
+// batches stops, as it does when another worker fails.
+type sink func(ctx context.Context, worker int, batch *vector.Batch) error
 
 // operator produces the rows of a node.
 type operator interface {
@@ -161,11 +162,11 @@ func (v evaluation) evaluate(worker int, batch *vector.Batch) (*vector.Batch, er
 
 // before returns a sink that passes the expressions' values on to out.
 func (v evaluation) before(out sink) sink {
-	return func(worker int, batch *vector.Batch) error {
+	return func(ctx context.Context, worker int, batch *vector.Batch) error {
 		results, err := v.evaluate(worker, batch)
 		if err != nil {
 			return err
 		}
-		return out(worker, results)
+		return out(ctx, worker, results)
 	}
 }

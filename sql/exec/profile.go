@@ -65,9 +65,9 @@ type measured struct {
 }
 
 func (m measured) run(ctx context.Context, d demand, out sink) error {
-	return m.operator.run(ctx, d, func(worker int, batch *vector.Batch) error {
+	return m.operator.run(ctx, d, func(ctx context.Context, worker int, batch *vector.Batch) error {
 		rows, start := int64(batch.Len), time.Now()
-		err := out(worker, batch)
+		err := out(ctx, worker, batch)
 		elapsed := time.Since(start)
 		m.profile.add(m.node, Measure{Rows: rows, Time: -elapsed})
 		m.profile.add(m.parent, Measure{Time: elapsed})

@@ -56,7 +56,7 @@ type execution struct {
 	blooms   []int // The slots that have had a bloom filter.
 }
 
-func run(ctx context.Context, statement Statement, files []fileList, out sink) (err error) {
+func run(ctx context.Context, statement Statement, files []fileList, out func(int, *vector.Batch) error) (err error) {
 	defer fault.Recover(&err)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -76,7 +76,7 @@ func run(ctx context.Context, statement Statement, files []fileList, out sink) (
 	root := statement.Query.Root
 	positions := layoutOf(root).positions(statement.Query.Output)
 	views := make([]vector.Batch, e.Settings.Threads)
-	return e.compile(root, nil).run(ctx, demand{}, func(worker int, batch *vector.Batch) error {
+	return e.compile(root, nil).run(ctx, demand{}, func(_ context.Context, worker int, batch *vector.Batch) error {
 		return out(worker, pick(&views[worker], batch, positions))
 	})
 }

@@ -43,7 +43,7 @@ func (s *scanOperator) run(ctx context.Context, d demand, out sink) error {
 	defer stop()
 	var failure firstError
 	err = s.spread(ctx, s.node, request.Threads, func(_ context.Context, worker, _ int) error {
-		if failure.note(guarded(func() error { return s.read(worker, newReader(), out) })) != nil {
+		if failure.note(guarded(func() error { return s.read(ctx, worker, newReader(), out) })) != nil {
 			cancel()
 		}
 		return nil
@@ -52,14 +52,14 @@ func (s *scanOperator) run(ctx context.Context, d demand, out sink) error {
 	return failure.get()
 }
 
-func (s *scanOperator) read(worker int, r reader, out sink) error {
+func (s *scanOperator) read(ctx context.Context, worker int, r reader, out sink) error {
 	for {
 		batch, err := r.Next()
 		if batch == nil || err != nil {
 			return err
 		}
 		s.buckets[worker] = r.Bucket()
-		if err := out(worker, batch); err != nil {
+		if err := out(ctx, worker, batch); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (s *sortOperator) run(ctx context.Context, _ demand, out sink) error {
 			state.account.Release()
 		}
 	}()
-	err := s.input.run(ctx, demand{}, func(worker int, batch *vector.Batch) error {
+	err := s.input.run(ctx, demand{}, func(_ context.Context, worker int, batch *vector.Batch) error {
 		state, _ := workers.of(worker)
 		state.Add(batch)
 		return state.account.Hold(state.Size())
@@ -98,7 +98,7 @@ func (s *sortOperator) emit(ctx context.Context, merge *sorter.Merge, out sink) 
 		}
 		first := vector.Batch{Columns: rows.Columns, Len: int(min(int64(rows.Len), wanted))}
 		wanted -= int64(first.Len)
-		err := inPieces(ctx, &first, s.Settings.BatchSize, func(batch *vector.Batch) error { return out(0, batch) })
+		err := inPieces(ctx, &first, s.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, 0, batch) })
 		if err == nil {
 			close(turns[slice+1])
 		}

@@ -10,7 +10,7 @@ import (
 
 type single struct{}
 
-func (single) run(_ context.Context, _ demand, out sink) error { return out(0, &vector.Batch{Len: 1}) }
+func (single) run(ctx context.Context, _ demand, out sink) error { return out(ctx, 0, &vector.Batch{Len: 1}) }
 
 type filterOperator struct {
 	input   operator
@@ -31,7 +31,7 @@ func (e *execution) newFilter(node *plan.Filter) operator {
 }
 
 func (f *filterOperator) run(ctx context.Context, d demand, out sink) error {
-	return f.input.run(ctx, d, func(worker int, batch *vector.Batch) error {
+	return f.input.run(ctx, d, func(ctx context.Context, worker int, batch *vector.Batch) error {
 		state, err := f.workers.of(worker)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (f *filterOperator) run(ctx context.Context, d demand, out sink) error {
 		if len(rows) == 0 || err != nil {
 			return err
 		}
-		return out(worker, take(&state.passed, batch, rows))
+		return out(ctx, worker, take(&state.passed, batch, rows))
 	})
 }
 

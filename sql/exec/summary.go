@@ -25,13 +25,13 @@ func (s summarised) run(ctx context.Context, d demand, out sink) error {
 	}
 	var known scan.Summary
 	known, source.files = source.files.summarise(fields)
-	return s.aggregateOperator.run(ctx, d, func(worker int, scanned *vector.Batch) error {
+	return s.aggregateOperator.run(ctx, d, func(ctx context.Context, worker int, scanned *vector.Batch) error {
 		row := &vector.Batch{Len: 1}
 		for i, call := range s.node.Calls {
 			value := withSummary(call, scanned.Columns[i].Value(0), known, positions[i])
 			row.Columns = append(row.Columns, vector.FromValues(call.Type, value))
 		}
-		return out(worker, row)
+		return out(ctx, worker, row)
 	})
 }
 
