@@ -38,6 +38,7 @@ func (f *file) living() (records []*record) {
 }
 
 func (t *Table) addFiles(b *bucket, level int, records []*record) {
+	t.declareIndexes()
 	for part := range slices.Chunk(records, cmp.Or(t.Layout.FileRows, 1<<30)) {
 		f := &file{records: part, meta: t.describe(part)}
 		data, err := Parquet(t.storedColumns(part), t.Layout.ParquetLayout)

@@ -2,13 +2,29 @@ package tabletest
 
 import (
 	"encoding/binary"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tarnlake/tarn/internal/types"
 )
+
+// declareIndexes sets the options under which Java would have written the layout's indexes.
+func (t *Table) declareIndexes() {
+	before := maps.Clone(t.spec.Options)
+	for kind, columns := range map[string][]string{"bloom-filter": t.Layout.BloomIndex, "bitmap": t.Layout.BitmapIndex} {
+		option := "file-index." + kind + ".columns"
+		if t.spec.Options[option] = strings.Join(columns, ","); len(columns) == 0 {
+			delete(t.spec.Options, option)
+		}
+	}
+	if !maps.Equal(before, t.spec.Options) {
+		t.writeSchema()
+	}
+}
 
 // fileIndex returns the container of the layout's indexes, or nil. A column has at most one.
 func (t *Table) fileIndex(records []*record) []byte {

@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tarnlake/tarn/internal/types"
 )
@@ -50,9 +52,14 @@ type Table struct {
 	log     snapshotLog
 }
 
+// created makes file names differ between tables, as a cache may expect, even if one replaces another.
+var created atomic.Uint64
+
 // Create writes the schema of an empty table into dir.
 func Create(failer Failer, dir string, spec Spec) *Table {
-	t := &Table{spec: spec, dir: dir, failer: failer, names: rand.New(rand.NewPCG(1, 2)), schemaID: -1}
+	t := &Table{spec: spec, dir: dir, failer: failer, names: rand.New(rand.NewPCG(created.Add(1), 0)), schemaID: -1}
+	t.spec.Options = map[string]string{}
+	maps.Copy(t.spec.Options, spec.Options)
 	for _, field := range spec.Columns {
 		field.ID, field.Type.NotNull = t.nextID, slices.Contains(spec.Key, field.Name)
 		t.fields = append(t.fields, field)
@@ -136,12 +143,8 @@ func (t *Table) writeSchema() {
 		}
 		fields = append(fields, map[string]any{"id": f.ID, "name": f.Name, "type": spelling})
 	}
-	options := t.spec.Options
-	if options == nil {
-		options = map[string]string{}
-	}
 	t.writeJSON(fmt.Sprint("schema/schema-", t.schemaID), map[string]any{
-		"version": 3, "id": t.schemaID, "fields": fields, "highestFieldId": t.nextID - 1, "options": options,
+		"version": 3, "id": t.schemaID, "fields": fields, "highestFieldId": t.nextID - 1, "options": t.spec.Options,
 		"partitionKeys": append([]string{}, t.spec.Partition...), "primaryKeys": append([]string{}, t.spec.Key...),
 		"timeMillis": epochMillis,
 	})
