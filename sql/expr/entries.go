@@ -45,7 +45,7 @@ func (s *scope) perEntry(t *term) value {
 func (e *entries) lookUp() *vector.Vector {
 	column, _ := e.column() // Reading a column cannot fail.
 	dict := column.Dict
-	if dict == nil {
+	if dict == nil || e.term.Op != InOp && dict.Len > stepFor(e.term.Size()) {
 		return nil
 	}
 	if dict.ID == 0 || dict.ID != e.dictID {

@@ -5,11 +5,23 @@ import (
 	"github.com/tarnlake/tarn/sql/function"
 )
 
+// maxCells bounds terms times rows, as every term keeps buffers for the rows that it has seen at once.
+const maxCells = 1 << 22
+
+// stepFor returns how many rows to take at once. Only an expression of thousands of terms makes that less than a batch.
+func stepFor(terms int) int { return max(maxCells/max(terms, 1), 8) }
+
 // Evaluator computes some expressions a batch at a time. It belongs to one goroutine.
 type Evaluator struct {
 	root    *scope
+	terms   []*term
 	values  []value
 	results []*vector.Vector
+
+	step    int
+	part    vector.Batch
+	joined  []*vector.Vector
+	scratch vector.Vector
 }
 
 // Compile returns an evaluator for batches whose columns layout names.
@@ -17,14 +29,19 @@ func Compile(env *function.Env, exprs []*Expr, layout []ColumnID) (*Evaluator, e
 	all := newTerms(layout)
 	e := &Evaluator{root: &scope{env: env}, results: make([]*vector.Vector, len(exprs))}
 	for _, expr := range exprs {
-		e.values = append(e.values, e.root.value(all.of(expr), byEntry))
+		t := all.of(expr)
+		e.terms, e.values = append(e.terms, t), append(e.values, e.root.value(t, byEntry))
 	}
+	e.step = stepFor(len(all.byExpr) - len(exprs))
 	return e, all.err
 }
 
 // Evaluate returns a vector for each expression. They are valid until the next call, and may be or view the batch's
 // own. The entries of a dictionary among them need not be distinct.
 func (e *Evaluator) Evaluate(batch *vector.Batch) (results []*vector.Vector, err error) {
+	if batch.Len > e.step {
+		return e.evaluateInSteps(batch)
+	}
 	e.root.start(batch.Columns, batch.Len)
 	for i, compute := range e.values {
 		if e.results[i], err = compute(); err != nil {
@@ -34,152 +51,29 @@ func (e *Evaluator) Evaluate(batch *vector.Batch) (results []*vector.Vector, err
 	return e.results, nil
 }
 
-// value computes a term for the rows of its scope.
-type value func() (*vector.Vector, error)
-
-// mode says whether a term on one column may be computed per dictionary entry. Inside one that is, nothing else is.
-type mode bool
-
-const (
-	byEntry mode = true
-	byRow   mode = false
-)
-
-// scope is a set of rows: those of the batch, or those of its parent that reach some guarded operand. Every term of a
-// scope is wanted for all of its rows, so computing it once for them raises no error that a guard would have prevented.
-type scope struct {
-	env     *function.Env
-	parent  *scope
-	columns []*vector.Vector // Of a scope without a parent.
-	picked  []int32          // The parent's rows; unused if they are all here.
-	rows    int
-	round   uint64 // Changes whenever the rows do.
-	values  map[use]value
-
-	sequence []int32
-}
-
-type use struct {
-	*term
-	mode
-}
-
-func (s *scope) child() *scope { return &scope{env: s.env, parent: s} }
-
-func (s *scope) start(columns []*vector.Vector, rows int) {
-	s.columns, s.rows = columns, rows
-	s.round++
-}
-
-// enter narrows s to some rows of its parent, which must stay unchanged while s is in use.
-func (s *scope) enter(picked []int32) {
-	s.picked, s.rows = picked, len(picked)
-	s.round++
-}
-
-// everyRow returns the numbers of s's rows, which the caller must not change.
-func (s *scope) everyRow() []int32 {
-	if len(s.sequence) < s.rows {
-		s.sequence = vector.Sequence(s.sequence, 0, s.rows)
+func (e *Evaluator) evaluateInSteps(batch *vector.Batch) ([]*vector.Vector, error) {
+	if e.joined == nil {
+		e.joined = vector.NewVectors(len(e.terms))
 	}
-	return s.sequence[:s.rows]
-}
-
-func (s *scope) knows(u use) bool { return s != nil && (s.values[u] != nil || s.parent.knows(u)) }
-
-// value compiles t, or finds it compiled.
-func (s *scope) value(t *term, m mode) value {
-	if t.Op == ColumnOp {
-		m = byRow
+	for _, joined := range e.joined {
+		joined.Reset(joined.Width, 0)
 	}
-	u := use{t, m}
-	compute := s.values[u]
-	switch {
-	case compute != nil:
-		return compute
-	case t.Op == LiteralOp:
-		return s.literal(t)
-	case t.changesNothing():
-		return s.value(t.args[0], m)
-	case s.parent != nil && (t.Op == ColumnOp || s.parent.knows(u)):
-		compute = s.narrowed(s.parent.value(t, m))
-	case m == byEntry && t.onOneColumn():
-		compute = s.perEntry(t)
-	default:
-		compute = s.compile(t, m)
-	}
-	if s.values == nil {
-		s.values = map[use]value{}
-	}
-	s.values[u] = s.once(compute)
-	return s.values[u]
-}
-
-func (s *scope) once(compute value) value {
-	var round uint64
-	var result *vector.Vector
-	return func() (_ *vector.Vector, err error) {
-		if round != s.round {
-			if result, err = compute(); err == nil {
-				round = s.round
+	for from := 0; from < batch.Len; from += e.step {
+		e.part.View(batch, from, min(from+e.step, batch.Len))
+		results, err := e.Evaluate(&e.part)
+		if err != nil {
+			return nil, err
+		}
+		for i, t := range e.terms {
+			if t.Op != ColumnOp {
+				e.joined[i].Append(results[i], &e.scratch)
 			}
 		}
-		return result, err
 	}
-}
-
-func (s *scope) narrowed(whole value) value {
-	var taken vector.Vector
-	return func() (*vector.Vector, error) {
-		v, err := whole()
-		if err != nil || s.rows == s.parent.rows {
-			return v, err
+	for i, t := range e.terms {
+		if e.results[i] = e.joined[i]; t.Op == ColumnOp {
+			e.results[i] = batch.Columns[t.position]
 		}
-		taken.Take(v, s.picked)
-		return &taken, nil
 	}
-}
-
-func (s *scope) literal(t *term) value {
-	var repeated *vector.Vector
-	return func() (*vector.Vector, error) {
-		if repeated == nil {
-			repeated = new(vector.Vector)
-			repeated.Repeat(vector.FromValues(t.Type, t.Value).Freeze(), s.rows)
-		} else if repeated.Len != s.rows {
-			repeated.Repeat(repeated.Dict, s.rows)
-		}
-		return repeated, nil
-	}
-}
-
-func (s *scope) compile(t *term, m mode) value {
-	switch {
-	case t.Op == ColumnOp:
-		return func() (*vector.Vector, error) { return s.columns[t.position], nil }
-	case t.Op == AndOp, t.Op == OrOp:
-		return s.connective(t, m)
-	case t.Op == CaseOp:
-		return s.choice(t, m)
-	case t.Op == InOp:
-		return s.membership(t, m)
-	case t.calls("coalesce"):
-		return s.coalesce(t, m)
-	}
-	operands, args := make([]value, len(t.args)), make([]*vector.Vector, len(t.args))
-	for i, arg := range t.args {
-		operands[i] = s.value(arg, m)
-	}
-	var kernel *function.Kernel // Made when first needed, which is never if dictionaries always answer.
-	return func() (_ *vector.Vector, err error) {
-		for i, operand := range operands {
-			if args[i], err = operand(); err != nil {
-				return nil, err
-			}
-		}
-		if kernel == nil {
-			kernel = function.NewKernel(t.call(s.env))
-		}
-		return kernel.Run(args, s.rows)
-	}
+	return e.results, nil
 }

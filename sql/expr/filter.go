@@ -13,18 +13,37 @@ import (
 type Filter struct {
 	root *scope
 	find selection
+
+	step int
+	part vector.Batch
+	rows []int32
 }
 
 // CompileFilter returns a filter for batches whose columns layout names. A nil condition accepts every row.
 func CompileFilter(env *function.Env, e *Expr, layout []ColumnID) (*Filter, error) {
 	all, root := newTerms(layout), &scope{env: env}
-	return &Filter{root, root.selection(all.of(And(e)), byEntry)}, all.err
+	find := root.selection(all.of(And(e)), byEntry)
+	return &Filter{root: root, find: find, step: stepFor(len(all.byExpr))}, all.err
 }
 
 // Select returns the rows that pass, in order. They are valid until the next call.
 func (f *Filter) Select(batch *vector.Batch) ([]int32, error) {
-	f.root.start(batch.Columns, batch.Len)
-	return f.find()
+	if batch.Len <= f.step {
+		f.root.start(batch.Columns, batch.Len)
+		return f.find()
+	}
+	f.rows = f.rows[:0]
+	for from := 0; from < batch.Len; from += f.step {
+		f.part.View(batch, from, min(from+f.step, batch.Len))
+		rows, err := f.Select(&f.part)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			f.rows = append(f.rows, int32(from)+row)
+		}
+	}
+	return f.rows, nil
 }
 
 // selection finds the rows of its scope where a condition is TRUE. The caller may overwrite them.

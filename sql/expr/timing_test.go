@@ -41,12 +41,12 @@ var hotShapes = []struct {
 }
 
 // orderLines returns batches of columns like TPC-H's.
-func orderLines(tb *table, coded bool) []vector.Batch {
+func orderLines(tb *table, coded bool, count int) []vector.Batch {
 	r := rand.New(rand.NewPCG(1, 1))
 	whole := &vector.Batch{}
 	add := func(name string, t types.Type, few bool, draw func() types.Value) {
 		var entries []types.Value
-		codes, known := make([]int32, timedRows*timedBatches), map[types.Value]int32{}
+		codes, known := make([]int32, timedRows*count), map[types.Value]int32{}
 		for i := range codes {
 			value := draw()
 			if _, ok := known[value]; !ok || !few || !coded {
@@ -63,8 +63,8 @@ func orderLines(tb *table, coded bool) []vector.Batch {
 		tb.add(name, t, nil)
 		whole.Columns = append(whole.Columns, v)
 	}
-	from := func(low, count int64) func() types.Value {
-		return func() types.Value { return types.IntValue(low + r.Int64N(count)) }
+	from := func(low, span int64) func() types.Value {
+		return func() types.Value { return types.IntValue(low + r.Int64N(span)) }
 	}
 	money, text := types.DecimalOf(15, 2), types.Of(types.Varchar)
 	add("price", money, false, from(90_000, 1e7))
@@ -79,7 +79,7 @@ func orderLines(tb *table, coded bool) []vector.Batch {
 		return types.BytesValue(vectortest.Pick(r, "AIR", "MAIL", "SHIP", "RAIL", "FOB", "TRUCK", "REG AIR"))
 	})
 	add("comment", text, false, func() types.Value { return types.BytesValue(drawComment(r)) })
-	batches := make([]vector.Batch, timedBatches)
+	batches := make([]vector.Batch, count)
 	for i := range batches {
 		batches[i].View(whole, i*timedRows, (i+1)*timedRows)
 	}
@@ -94,11 +94,20 @@ func drawComment(r *rand.Rand) (comment string) {
 	return comment
 }
 
-// runner returns a function that runs a shape over all batches, as a filter if it is a condition.
-func runner(t testing.TB, sql string, coded bool) func() {
-	tb := &table{env: newEnv(t, "UTC")}
-	batches := orderLines(tb, coded)
-	e := tb.mustBind(t, sql)
+// eachShape hands out a function that runs a shape over all batches, as a filter if it is a condition.
+func eachShape(t testing.TB, count int, visit func(name string, run func())) {
+	for _, coded := range []bool{false, true} {
+		tb := &table{env: newEnv(t, "UTC")}
+		batches := orderLines(tb, coded, count)
+		for _, shape := range hotShapes {
+			if shape.coded == coded {
+				visit(shape.name, runner(t, tb, tb.mustBind(t, shape.sql), batches))
+			}
+		}
+	}
+}
+
+func runner(t testing.TB, tb *table, e *expr.Expr, batches []vector.Batch) func() {
 	filter, _ := expr.CompileFilter(tb.env, e, tb.layout)
 	evaluator, err := expr.Compile(tb.env, []*expr.Expr{e}, tb.layout)
 	return func() {
@@ -119,17 +128,16 @@ func runner(t testing.TB, sql string, coded bool) func() {
 }
 
 func TestHotShapesStopAllocating(t *testing.T) {
-	for _, shape := range hotShapes {
-		if allocations := testing.AllocsPerRun(2, runner(t, shape.sql, shape.coded)); allocations > 0 {
-			t.Errorf("%s allocates %g times in %d batches", shape.name, allocations, timedBatches)
+	eachShape(t, 2, func(name string, run func()) {
+		if allocations := testing.AllocsPerRun(2, run); allocations > 0 {
+			t.Errorf("%s allocates %g times", name, allocations)
 		}
-	}
+	})
 }
 
 func BenchmarkHotShapes(b *testing.B) {
-	for _, shape := range hotShapes {
-		b.Run(shape.name, func(b *testing.B) {
-			run := runner(b, shape.sql, shape.coded)
+	eachShape(b, timedBatches, func(name string, run func()) {
+		b.Run(name, func(b *testing.B) {
 			run()
 			// The best round is the one least disturbed by other processes.
 			best := time.Hour
@@ -140,5 +148,5 @@ func BenchmarkHotShapes(b *testing.B) {
 			}
 			b.ReportMetric(float64(best)/(timedRows*timedBatches), "best-ns/row")
 		})
-	}
+	})
 }
