@@ -43,8 +43,8 @@ func checkIntegerKernels[T vector.Integer](t *testing.T, r *rand.Rand, kind type
 
 func TestSelectMarkedAndBits(t *testing.T) {
 	vectortest.Seeds(t, 300, func(r *rand.Rand) {
-		word, marks, codes := r.Uint64()&vectortest.Pick(r, 0, r.Uint64(), math.MaxUint64), make([]int32, 1+r.IntN(64)), make([]int32, r.IntN(100))
-		isSet := func(bit int) bool { return word>>bit&1 == 1 }
+		word, marks, codes := r.Uint64()&vectortest.Pick(r, 0, r.Uint64(), math.MaxUint64), make([]int32, 1+r.IntN(400)), make([]int32, r.IntN(600))
+		isSet := func(bit int) bool { return word>>((bit+bit/64)%64)&1 == 1 }
 		rows := make([]int32, 64)
 		if got := rows[:vector.SelectBits(rows, word, 0)]; !slices.Equal(got, vectortest.Rows(64, isSet)) {
 			t.Fatalf("the bits of %b are not %v", word, got)
