@@ -21,7 +21,7 @@ const usage = `Tarn runs SQL on Apache Paimon tables, on local disk or S3.
 Usage:
   tarn sql -w WAREHOUSE ['SQL']   Run SQL, or start a shell
   tarn version                    Print the version
-  tarn help [COMMAND]             Print this, or a command's flags
+  tarn help [sql]                 Print this, or the flags of tarn sql
 `
 
 // usageError is a mistake in the command line.
@@ -29,7 +29,10 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func main() { os.Exit(report(run(os.Args[1:]))) }
+func main() {
+	prepareHeap()
+	os.Exit(report(run(os.Args[1:])))
+}
 
 // report prints err, and returns the exit status for it.
 func report(err error) int {
@@ -70,8 +73,8 @@ func run(args []string) (err error) {
 	case "version", "--version":
 		return show(version() + "\n")
 	case "help", "--help", "-help", "-h":
-		if len(rest) > 0 && rest[0] != "help" {
-			return run([]string{rest[0], "--help"})
+		if len(rest) > 0 && rest[0] == "sql" {
+			return show(sqlUsage)
 		}
 		return show(usage)
 	default:

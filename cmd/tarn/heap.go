@@ -1,0 +1,21 @@
+package main
+
+import "runtime"
+
+const (
+	// warmHeap is how much of the heap asks for huge pages.
+	warmHeap = 192 << 20
+	// ballastSize is never touched, so it takes no memory. It makes the collector wait for that much more garbage.
+	ballastSize = 16 << 20
+)
+
+var ballast []byte
+
+// prepareHeap makes fresh memory cheap. A short query otherwise spends much of its time on page faults, one for every
+// 4 KiB, and on collecting a tiny heap again and again.
+func prepareHeap() {
+	ballast = make([]byte, ballastSize)
+	if adviseHugePages(warmHeap) {
+		runtime.GC() // Hands the advised memory back to the allocator.
+	}
+}
