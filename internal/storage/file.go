@@ -59,10 +59,12 @@ func (f *File) Read(ctx context.Context, offset int64, n int, scratch *[]byte) (
 		*scratch = make([]byte, n, n+n/4)
 	}
 	dst := (*scratch)[:n]
-	var err error
-	if f.path.Remote() {
+	err := announce(ctx, Call{Op: OpRead, Path: f.path})
+	switch {
+	case err != nil:
+	case f.path.Remote():
 		err = f.readThroughPieces(ctx, dst, offset)
-	} else {
+	default:
 		err = f.object.readAt(ctx, dst, offset)
 	}
 	if err != nil {

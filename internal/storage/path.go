@@ -1,4 +1,4 @@
-// Package storage reads files on local disk and in S3.
+// Package storage reads and writes files on local disk and in S3.
 //
 // Every error is one line that starts with the path. errors.Is(err, fs.ErrNotExist) holds for a missing file or
 // folder, but not for a missing bucket, which is a mistake in the settings.
@@ -19,6 +19,7 @@ const maxWholeFile = 1 << 30
 
 // store is a kind of storage. Names are absolute, clean and separated by slashes.
 type store interface {
+	writableStore
 	readAll(ctx context.Context, name string) ([]byte, error)
 	exists(ctx context.Context, name string) (bool, error)
 	list(ctx context.Context, name string) ([]Entry, error)
@@ -135,18 +136,27 @@ func (p Path) String() string {
 
 // ReadAll returns a whole file of at most 1 GiB.
 func (p Path) ReadAll(ctx context.Context) ([]byte, error) {
+	if err := announce(ctx, Call{Op: OpRead, Path: p}); err != nil {
+		return nil, p.describe(err)
+	}
 	data, err := p.store().readAll(ctx, p.name)
 	return data, p.describe(err)
 }
 
 // Exists reports whether p is a file or a folder.
 func (p Path) Exists(ctx context.Context) (bool, error) {
+	if err := announce(ctx, Call{Op: OpList, Path: p}); err != nil {
+		return false, p.describe(err)
+	}
 	found, err := p.store().exists(ctx, p.name)
 	return found, p.describe(err)
 }
 
 // List returns the members of a folder, ordered by name.
 func (p Path) List(ctx context.Context) ([]Entry, error) {
+	if err := announce(ctx, Call{Op: OpList, Path: p}); err != nil {
+		return nil, p.describe(err)
+	}
 	entries, err := p.store().list(ctx, p.name)
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, p.describe(err)

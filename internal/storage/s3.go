@@ -103,7 +103,16 @@ func (s s3Store) exists(ctx context.Context, name string) (bool, error) {
 }
 
 func (s s3Store) list(ctx context.Context, name string) ([]Entry, error) {
-	var entries []Entry
+	details, err := s.listDetails(ctx, name)
+	entries := make([]Entry, len(details))
+	for i, member := range details {
+		entries[i] = member.Entry
+	}
+	return entries, err
+}
+
+func (s s3Store) listDetails(ctx context.Context, name string) ([]Details, error) {
+	var entries []Details
 	for token := blob.FirstPageToken; len(token) > 0; {
 		page, next, err := s.listPage(ctx, name, token, listPageSize)
 		if err != nil && (len(entries) == 0 || !errors.Is(err, fs.ErrNotExist)) {
@@ -115,7 +124,7 @@ func (s s3Store) list(ctx context.Context, name string) ([]Entry, error) {
 }
 
 // listPage takes a folder without keys to be missing, unless it is the bucket itself.
-func (s s3Store) listPage(ctx context.Context, name string, token []byte, size int) (entries []Entry, next []byte, err error) {
+func (s s3Store) listPage(ctx context.Context, name string, token []byte, size int) (entries []Details, next []byte, err error) {
 	prefix := strings.TrimPrefix(name[1:]+"/", "/")
 	options := &blob.ListOptions{Delimiter: "/", BeforeList: func(as func(any) bool) error {
 		var input *s3.ListObjectsV2Input
@@ -135,7 +144,7 @@ func (s s3Store) listPage(ctx context.Context, name string, token []byte, size i
 	for _, object := range objects {
 		// Hadoop marks a folder with an empty object of the folder's own name.
 		if member := strings.TrimSuffix(strings.TrimPrefix(rawKey(object), prefix), "/"); member != "" {
-			entries = append(entries, Entry{Name: member, Dir: object.IsDir})
+			entries = append(entries, Details{Entry{Name: member, Dir: object.IsDir}, object.Size, object.ModTime})
 		}
 	}
 	return entries, next, err

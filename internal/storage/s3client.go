@@ -34,6 +34,7 @@ type s3Service struct {
 	settings             settings
 	patience             patience
 	requests, prefetches *semaphore.Weighted
+	exclusive            sync.Map // From a bucket to whether it rejects a second create.
 
 	mu      sync.Mutex
 	client  *s3.Client
@@ -42,6 +43,7 @@ type s3Service struct {
 
 type s3Bucket struct {
 	*blob.Bucket
+	client         *s3.Client
 	name, endpoint string
 }
 
@@ -79,7 +81,7 @@ func (s *s3Service) openBucket(ctx context.Context, name string) (_ *s3Bucket, _
 		}
 		options := s.client.Options()
 		endpoint := cmp.Or(aws.ToString(options.BaseEndpoint), "of AWS region "+options.Region)
-		s.buckets[name] = &s3Bucket{Bucket: opened, name: name, endpoint: endpoint}
+		s.buckets[name] = &s3Bucket{Bucket: opened, client: s.client, name: name, endpoint: endpoint}
 	}
 	return s.buckets[name], s.client, nil
 }
@@ -101,6 +103,8 @@ func newClient(ctx context.Context, s settings) (*s3.Client, error) {
 	client := s3.NewFromConfig(loaded, func(o *s3.Options) {
 		// The SDK cannot retry a body that breaks off, so all retrying is done here.
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+		o.ContinueHeaderThresholdBytes = -1
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		endpoint := cmp.Or(s[endpointOption], aws.ToString(o.BaseEndpoint))
 		if endpoint != "" {

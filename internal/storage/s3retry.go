@@ -25,7 +25,20 @@ type patience struct {
 
 var defaultPatience = patience{attempts: 6, backoff: 100 * time.Millisecond, stall: 8 * time.Second, total: 15 * time.Second}
 
-var errBeyondEnd = errors.New("the file is truncated: it is shorter than the table records")
+var (
+	errBeyondEnd      = errors.New("the file is truncated: it is shorter than the table records")
+	errNotImplemented = errors.New("it does not support the request")
+)
+
+// refusal marks a reply which says that the request had no effect.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[refusal](err)
+	return ok
+}
 
 // permanent marks an error that trying again cannot cure.
 type permanent struct{ error }
@@ -132,8 +145,13 @@ func (b *s3Bucket) explainReply(status int, code, region string) error {
 	answer := fmt.Errorf("the S3 endpoint %s answered %d %s", b.endpoint, status, code)
 	switch {
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
-		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, code == "RequestTimeout", code == "SlowDown":
+		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, code == "RequestTimeout", code == "SlowDown",
+		code == "ConditionalRequestConflict", code == "OperationAborted":
 		return answer
+	case status == http.StatusPreconditionFailed:
+		answer = fs.ErrExist
+	case status == http.StatusNotImplemented:
+		answer = fmt.Errorf("%w: %w", answer, errNotImplemented)
 	case code == "NoSuchBucket":
 		answer = fmt.Errorf("the bucket %q does not exist at the S3 endpoint %s", b.name, b.endpoint)
 	case status == http.StatusNotFound:
@@ -148,7 +166,7 @@ func (b *s3Bucket) explainReply(status int, code, region string) error {
 			answer = fmt.Errorf("%w to %q", answer, region)
 		}
 	}
-	return permanent{answer}
+	return permanent{refusal{answer}}
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
