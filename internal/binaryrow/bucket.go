@@ -22,6 +22,15 @@ type Bucketer struct {
 // NewBucketer returns a bucketer for a value of bucket-function.type and the types of the bucket key.
 // It returns false unless it knows the function, and keys that are equal in SQL are sure to share a bucket.
 func NewBucketer(function string, key []types.Type) (*Bucketer, bool) {
+	// The default function hashes a float's bits, which differ between the zeros and between NaNs.
+	if slices.ContainsFunc(key, types.Type.IsFloat) && !strings.EqualFold(function, "hive") {
+		return nil, false
+	}
+	return NewWritersBucketer(function, key)
+}
+
+// NewWritersBucketer is [NewBucketer] for placing rows, which asks only that the function is known for these types.
+func NewWritersBucketer(function string, key []types.Type) (*Bucketer, bool) {
 	has := func(test func(types.Type) bool) bool { return slices.ContainsFunc(key, test) }
 	if len(key) == 0 || has(func(t types.Type) bool { return !t.IsScalar() || t.Kind == types.Null }) {
 		return nil, false
@@ -29,8 +38,7 @@ func NewBucketer(function string, key []types.Type) (*Bucketer, bool) {
 	b, ok := &Bucketer{key: key}, false
 	switch strings.ToLower(function) {
 	case "", "default":
-		// This function hashes a float's bits, which differ between the zeros and between NaNs.
-		b.buckets, ok = (*Bucketer).murmurBuckets, !has(types.Type.IsFloat)
+		b.buckets, ok = (*Bucketer).murmurBuckets, true
 	case "mod":
 		b.buckets, ok = (*Bucketer).modBuckets, len(key) == 1 && (key[0].Kind == types.Int || key[0].Kind == types.BigInt)
 	case "hive":

@@ -2,7 +2,6 @@ package binaryrow
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 
 	"github.com/tarnlake/tarn/internal/types"
@@ -11,9 +10,20 @@ import (
 
 const murmurSeed = 42
 
-// murmurBuckets is the default function: MurmurHash3 of the key's row. The rows are never built: their words are
-// fed to the hashes a column at a time.
-func (b *Bucketer) murmurBuckets(key []*vector.Vector, count int, hashes []int32) {
+// murmurBuckets is the default function.
+func (b *Bucketer) murmurBuckets(key []*vector.Vector, count int, out []int32) {
+	b.Hashes(key, out)
+	for i, hash := range out {
+		out[i] = int32(uint32((hash^hash>>31)-hash>>31) % uint32(count))
+	}
+}
+
+// Hashes writes MurmurHash3 of each key's row, by which dynamic buckets are assigned, to the start of hashes.
+// The rows are never built: their words are fed to the hashes a column at a time.
+func (b *Bucketer) Hashes(key []*vector.Vector, hashes []int32) {
+	if hashes = hashes[:key[0].Len]; len(hashes) == 0 {
+		return
+	}
 	b.words, b.sizes = vector.Resize(b.words, len(hashes)), vector.Resize(b.sizes, len(hashes))
 	vector.Fill(b.sizes, uint32(headerSize(len(key))+len(key)*slotSize))
 	b.hashHeader(key, hashes)
@@ -28,8 +38,7 @@ func (b *Bucketer) murmurBuckets(key []*vector.Vector, count int, hashes []int32
 		h := uint32(hashes[i]) ^ size
 		h = (h ^ h>>16) * 0x85ebca6b
 		h = (h ^ h>>13) * 0xc2b2ae35
-		signed := int32(h ^ h>>16)
-		hashes[i] = int32(uint32((signed^signed>>31)-signed>>31) % uint32(count))
+		hashes[i] = int32(h ^ h>>16)
 	}
 }
 
@@ -91,7 +100,7 @@ func (b *Bucketer) layOutSlots(v *vector.Vector, t types.Type) {
 			case v.IsNull(i):
 				b.words[i] = 0
 			case len(text) < slotSize:
-				b.words[i] = paddedWord(text) | uint64(inlineMark|len(text))<<56
+				b.words[i] = inlineSlot(text)
 			default:
 				reserve(i, uint64(len(text)), len(text))
 			}
@@ -106,9 +115,13 @@ func (b *Bucketer) layOutSlots(v *vector.Vector, t types.Type) {
 			_, nanos := splitTimestamp(v.IntAt(i), t)
 			reserve(i, nanos, 8)
 		}
+	case t.IsFloat():
+		for i := range b.words {
+			b.words[i] = floatSlot(v.FloatAt(i), t)
+		}
+		zeroNulls(b.words, v)
 	default:
-		mask := uint64(math.MaxUint64) >> (64 - 8*vector.WidthOf(t).Size())
-		words := b.words
+		mask, words := slotMask(t), b.words
 		for i, n := range b.integers(v)[:len(words)] {
 			words[i] = uint64(n) & mask
 		}

@@ -1,5 +1,5 @@
-// Package binaryrow reads Paimon's BinaryRow, the form of partitions, keys and statistics in manifests, and computes
-// the bucket of a key, which hashes that form.
+// Package binaryrow reads and writes Paimon's BinaryRow, the form of partitions, keys and statistics in manifests, and
+// computes the bucket of a key, which hashes that form.
 //
 //	| field count | row kind, NULL bits | one slot per field | variable data |
 //	  4 bytes, BE   padded to 8 bytes     8 bytes each, LE     each item padded to 8 bytes

@@ -1,4 +1,4 @@
-// Package bitmap decodes Roaring bitmaps that come from files.
+// Package bitmap reads and writes the Roaring bitmaps in files.
 //
 // The library trusts what it reads, and its own Validate is quadratic in a container's runs, so the portable form is
 // checked here in one pass:
@@ -115,4 +115,13 @@ func measureRuns(data []byte, cardinality int) (int, bool) {
 		last, cardinality = start+more, cardinality-more-1
 	}
 	return 2 + 4*runs, cardinality == 0 && last <= math.MaxUint16
+}
+
+// Append appends the portable form of b, with runs where they are shorter. It does not change b.
+func Append(dst []byte, b *roaring.Bitmap) []byte {
+	b = b.Clone()
+	b.RunOptimize()
+	out := bytes.NewBuffer(dst)
+	_, _ = b.WriteTo(out) // A buffer takes all that it is given.
+	return out.Bytes()
 }

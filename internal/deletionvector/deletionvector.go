@@ -1,4 +1,4 @@
-// Package deletionvector decodes the bitmaps that mark a data file's deleted rows.
+// Package deletionvector encodes and decodes the bitmaps that mark a data file's deleted rows.
 //
 // An index file is a version byte and then one record per data file:
 //
