@@ -27,7 +27,6 @@ func (p *printer) describeJoin(b *block, n *plan.Join) {
 	}
 	b.add("join op", kind+" JOIN("+strategies[n.Strategy]+")")
 	b.details = append(b.details, n.Reasons...)
-	b.add("buckets", positive(int64(n.Buckets.Count)))
 	for _, key := range n.Keys {
 		operator := " = "
 		if key.NullSafe {

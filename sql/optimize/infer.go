@@ -24,7 +24,7 @@ func (o *optimizer) inferPredicates() {
 	// The keys are provisional: ordering the joins needs their whole conditions.
 	each(o.query.Root, func(join *plan.Join) { join.Keys, _ = o.splitKeys(join, conditionsOf(join.Condition)) })
 	each(o.query.Root, func(join *plan.Join) {
-		for _, key := range join.Keys[:min(len(join.Keys), maxTracedKeys)] {
+		for _, key := range traced(join.Keys) {
 			left, right := plainColumn(key.Left), plainColumn(key.Right)
 			if key.NullSafe || left == 0 || right == 0 {
 				continue

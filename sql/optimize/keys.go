@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
@@ -15,10 +17,11 @@ func (o *optimizer) splitKeys(join *plan.Join, conditions []*condition) (keys []
 	left, right := producedBy(join.Left), producedBy(join.Right)
 	keys = join.Keys
 	var others []*condition
-	for _, c := range conditions {
+	firstUnsafe := slices.IndexFunc(conditions, func(c *condition) bool { return !c.safe() })
+	for i, c := range conditions {
 		key, ok := keyOf(c, left, right)
 		if ok && c.canFail {
-			if ok = len(keys) == 0; ok {
+			if ok = len(keys) == 0 && i == firstUnsafe; ok {
 				key, ok = o.guardKey(key, others, left, right)
 			}
 		}
@@ -43,12 +46,12 @@ func keyOf(c *condition, left, right *columnSet) (plan.JoinKey, bool) {
 }
 
 // guardKey prepares a key that can fail. Keys are computed for all rows of an input, so it becomes NULL where the
-// conditions written before it do not hold. That takes conditions that each look at one input alone.
+// conditions written before it do not hold. That takes safe conditions that each look at one input alone.
 func (o *optimizer) guardKey(key plan.JoinKey, before []*condition, left, right *columnSet) (plan.JoinKey, bool) {
 	var onLeft, onRight []*condition
 	for _, c := range before {
 		switch {
-		case !c.safe() || key.NullSafe:
+		case key.NullSafe:
 			return key, false
 		case left.hasAll(c.columns):
 			onLeft = append(onLeft, c)

@@ -30,6 +30,10 @@ var hugeStatements = map[string]func(n int) string{
 	"keys": func(n int) string {
 		return "SELECT 1 FROM lefts a LEFT JOIN rights b ON " + repeated(n, " AND ", func(i int) string { return fmt.Sprintf("a.k + %d = b.k * %d", i, i) })
 	},
+	"keys that can fail": func(n int) string {
+		return "SELECT 1 FROM lefts a LEFT JOIN rights b ON " + repeated(n, " AND ", func(i int) string { return fmt.Sprint("a.v <> ", i) }) +
+			" AND a.v < b.v AND " + repeated(n, " AND ", func(i int) string { return fmt.Sprintf("concat(a.s, '%d') = b.s", i) })
+	},
 	"arms": func(n int) string {
 		return "SELECT 1 FROM lefts a, rights b WHERE " + repeated(n, " OR ", func(i int) string { return fmt.Sprintf("a.k = b.k AND a.v = %d AND b.v = %d", 2*i, 3*i) })
 	},

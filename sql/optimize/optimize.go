@@ -1,7 +1,8 @@
 // Package optimize rewrites a bound plan into the one that runs, and plans its scans.
 //
 // No rewrite changes an answer. One may spare a statement an error, by dropping a row before an expression fails on
-// it, but a condition that can fail is never shown a row that it would not have seen as written.
+// it, but a condition that can fail is not shown a row that it would not have seen as written. The one exception
+// spares a nested loop: a join's only equality is computed on each input, even if another table turns out empty.
 package optimize
 
 import (

@@ -11,7 +11,7 @@ import (
 )
 
 // incidental matches the lines of EXPLAIN that are not the optimiser's choices.
-var incidental = regexp.MustCompile(`(?m)^[| ]*((RESULT|snapshot|read mode|cardinality|buckets):.*)?\n|manifests=\d+/\d+, |, rows=\d+`)
+var incidental = regexp.MustCompile(`(?m)^[| ]*((RESULT|snapshot|read mode|cardinality):.*)?\n|manifests=\d+/\d+, |, rows=\d+`)
 
 var (
 	fileCounts = regexp.MustCompile(`(?m)^[| ]*planned:.*\n`)

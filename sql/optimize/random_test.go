@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/exec"
@@ -95,6 +96,7 @@ func (g *generator) settings() plan.Settings {
 	} {
 		*on = g.IntN(3) > 0
 	}
+	s.RuntimeFilterWait = pick(g, 0, time.Hour) // No scan may wait for a filter that cannot come.
 	s.BatchSize, s.BroadcastRowLimit = pick(g, 1, 3, 4096), pick[int64](g, 0, 100)
 	s.TopKFilterLimit, s.TopKFetchLimit = pick[int64](g, 0, 100), pick[int64](g, 0, 100)
 	return s

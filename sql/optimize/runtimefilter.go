@@ -13,7 +13,7 @@ func (o *optimizer) addRuntimeFilters(join *plan.Join) {
 	if join.Kind.KeepsLeft() {
 		return
 	}
-	for i, key := range join.Keys[:min(len(join.Keys), maxTracedKeys)] {
+	for i, key := range traced(join.Keys) {
 		targets := slices.DeleteFunc(o.targets(join.Left, plainColumn(key.Left)), func(target scanField) bool {
 			return o.hasEveryValue(join.Right, key, target)
 		})

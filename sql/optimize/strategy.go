@@ -116,7 +116,7 @@ func (b *bucketedInput) holds(i int, e *expr.Expr) bool {
 func (b *bucketedInput) keyedBy(join *plan.Join, accept func(column int, key plan.JoinKey) bool) (plan.Bucketing, error) {
 	buckets := plan.Bucketing{Count: b.Count, Function: b.Function}
 	for i, field := range b.Fields {
-		key := slices.IndexFunc(join.Keys, func(key plan.JoinKey) bool {
+		key := slices.IndexFunc(traced(join.Keys), func(key plan.JoinKey) bool {
 			return !key.NullSafe && b.holds(i, key.Left) && accept(i, key)
 		})
 		if key < 0 {

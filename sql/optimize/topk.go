@@ -11,7 +11,7 @@ func (o *optimizer) addThreshold(sort *plan.Sort) {
 	}
 	first := sort.Keys[0]
 	order := &plan.ScanOrder{Descending: first.Descending, NullsFirst: first.NullsFirst}
-	for _, key := range sort.Keys {
+	for _, key := range traced(sort.Keys) {
 		field := sourceField(sort.Input, key.Column.ID, true)
 		if field < 0 || !key.Column.Type.IsScalar() || key.Descending != first.Descending || key.NullsFirst != first.NullsFirst {
 			break

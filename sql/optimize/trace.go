@@ -7,8 +7,8 @@ import (
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-// maxTracedKeys bounds the keys of one join that are followed to their scans, each of which takes a walk of the plan.
-const maxTracedKeys = 16
+// traced returns the keys of a join or sort that are followed to their scans, each of which takes a walk of the plan.
+func traced[K any](keys []K) []K { return keys[:min(len(keys), 32)] }
 
 // scanField is a field of one of the statement's scans.
 type scanField struct {

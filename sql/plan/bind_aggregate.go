@@ -40,10 +40,10 @@ func (c clause) aggregate(e *syntax.Call) (*expr.Expr, error) {
 		return nil, e.Errorf("%w", err)
 	}
 	c.calls.uses++
-	key := call.spell((*expr.Expr).Key)
+	key := call.Spell((*expr.Expr).Key)
 	column, seen := c.calls.byKey[key]
 	if !seen {
-		column = c.newColumn(call.spell((*expr.Expr).String), call.Type)
+		column = c.newColumn(call.Spell((*expr.Expr).String), call.Type)
 		call.Column = column
 		c.calls.all, c.calls.byKey[key] = append(c.calls.all, call), column
 	}
@@ -80,8 +80,8 @@ func (b *binder) resolveAggregate(e *syntax.Call, args []*expr.Expr) (AggregateC
 	return call, nil
 }
 
-// spell writes the call as SQL, with text for each argument.
-func (c AggregateCall) spell(text func(*expr.Expr) string) string {
+// Spell writes the call as SQL, with text for each argument.
+func (c AggregateCall) Spell(text func(*expr.Expr) string) string {
 	args := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		args[i] = text(arg)

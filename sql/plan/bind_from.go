@@ -27,6 +27,7 @@ func (b *binder) bindFrom(relation syntax.Relation) (Node, *scope, error) {
 			from.database = cmp.Or(r.Name.Database, b.Env.Database)
 		}
 		scan := b.scanAll(b.stored[r])
+		scan.Alias = from.name
 		return scan, from.offer(scan.Columns()), b.spend(r.Position, len(scan.Read))
 	default:
 		return &Single{}, &scope{columns: newNamespace(nil)}, nil

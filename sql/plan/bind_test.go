@@ -137,7 +137,7 @@ func showNode(out *strings.Builder, node Node, indent string) {
 			add("#%d=%s", key.ID, show(key.Expr))
 		}
 		for _, call := range n.Calls {
-			add("#%d=%s", call.ID, call.spell(show))
+			add("#%d=%s", call.ID, call.Spell(show))
 		}
 	case *Sort:
 		for _, key := range n.Keys {

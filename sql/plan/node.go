@@ -39,9 +39,10 @@ type Table struct {
 	Fields []types.Field
 }
 
-// Scan reads a table. The binder sets Table and Read; the optimiser sets the rest.
+// Scan reads a table. The binder sets the first group of fields; the optimiser sets the rest.
 type Scan struct {
 	Table Table
+	Alias string       // What the query calls the table.
 	Read  []ScanColumn // The columns that the scan produces or filters by.
 
 	Filters   []*expr.Expr        // What the file list does not already enforce. All must hold, in this order.
