@@ -54,7 +54,7 @@ func (p *pending) remove(places []int32) {
 
 // connective computes AND or OR in three-valued logic.
 func (s *scope) connective(t *term, m mode) value {
-	scopes, operands := s.operands(t, m)
+	scopes, operands := guardedOperands(s, t, m, (*scope).value)
 	decisive := int8(vector.Bit(t.Op == OrOp))
 	open := pending{owner: s}
 	var out, flat vector.Vector
@@ -88,17 +88,18 @@ func (s *scope) connective(t *term, m mode) value {
 	}
 }
 
-func (s *scope) operands(t *term, m mode) ([]*scope, []value) {
-	scopes, operands := make([]*scope, len(t.args)), make([]value, len(t.args))
+// guardedOperands compiles each of t's operands in its own scope.
+func guardedOperands[T any](s *scope, t *term, m mode, compile func(*scope, *term, mode) T) ([]*scope, []T) {
+	scopes, operands := make([]*scope, len(t.args)), make([]T, len(t.args))
 	for i, arg := range t.args {
 		scopes[i] = s.guarded(i)
-		operands[i] = scopes[i].value(arg, m)
+		operands[i] = compile(scopes[i], arg, m)
 	}
 	return scopes, operands
 }
 
 func (s *scope) coalesce(t *term, m mode) value {
-	scopes, operands := s.operands(t, m)
+	scopes, operands := guardedOperands(s, t, m, (*scope).value)
 	open := pending{owner: s}
 	var whole assembly
 	return func() (*vector.Vector, error) {

@@ -99,18 +99,9 @@ func selectWith(operand value, selector func() *predicate.Selector) selection {
 	}
 }
 
-func (s *scope) selections(t *term, m mode) ([]*scope, []selection) {
-	scopes, parts := make([]*scope, len(t.args)), make([]selection, len(t.args))
-	for i, arg := range t.args {
-		scopes[i] = s.guarded(i)
-		parts[i] = scopes[i].selection(arg, m)
-	}
-	return scopes, parts
-}
-
 // selectAll runs each conjunct on the rows that passed those before it.
 func (s *scope) selectAll(t *term, m mode) selection {
-	scopes, parts := s.selections(t, m)
+	scopes, parts := guardedOperands(s, t, m, (*scope).selection)
 	return func() ([]int32, error) {
 		rows, err := parts[0]()
 		for i := 1; i < len(parts) && err == nil && len(rows) > 0; i++ {
@@ -126,7 +117,7 @@ func (s *scope) selectAll(t *term, m mode) selection {
 
 // selectAny runs each disjunct on the rows that failed those before it, unless it is cheaper and safe to run on all.
 func (s *scope) selectAny(t *term, m mode) selection {
-	scopes, parts := s.selections(t, m)
+	scopes, parts := guardedOperands(s, t, m, (*scope).selection)
 	var passed []int8
 	var open []int32
 	return func() ([]int32, error) {
