@@ -45,6 +45,9 @@ func (s *Session) Query(ctx context.Context, text string) (*Result, error) {
 // result is read. A statement that fails leaves the session as it was.
 func (s *Session) Run(ctx context.Context, statement *Statement) (_ *Result, err error) {
 	defer fault.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	result := newResult(s.variables, time.Now().Add(-statement.parsing))
 	if err := s.start(result.meter.counted(ctx), statement.parsed, result); err != nil {
 		return nil, err

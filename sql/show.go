@@ -77,7 +77,7 @@ func roles(schema *snapshot.Schema, position int) string {
 	if slices.Contains(schema.PartitionFields(), position) {
 		roles = append(roles, "partition key")
 	}
-	if slices.Contains(schema.BucketKey(), position) {
+	if buckets, _ := parseInteger(schema.Options["bucket"]); buckets > 0 && slices.Contains(schema.BucketKey(), position) {
 		roles = append(roles, "bucket key")
 	}
 	return strings.Join(roles, ", ")

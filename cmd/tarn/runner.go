@@ -57,7 +57,7 @@ func (r *runner) answer(ctx context.Context, statement *sql.Statement) (*sql.Res
 		err = result.Write(ctx, out, sql.WriteOptions{Format: r.flags.format, Terminal: isTerminal(r.out), Raw: r.flags.raw})
 	}
 	switch {
-	case ctx.Err() != nil && (err != nil || !statement.HasRows()):
+	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(out.err, syscall.EPIPE):
 		return nil, errPipeClosed

@@ -90,7 +90,11 @@ func TestManyRowGroupsKeepOneWorkersOrder(t *testing.T) {
 		want = append(want, fmt.Sprint(i))
 	}
 	for part := range slices.Chunk(want, 5000) {
-		batches = append(batches, batchOf(texts(part...)))
+		column := texts(part...)
+		for row := 0; row < len(part); row += 7 {
+			column.OwnNulls()[row], part[row] = true, array.NullValueStr
+		}
+		batches = append(batches, batchOf(column))
 	}
 	for _, format := range []Format{Arrow, Parquet} {
 		data, _ := write(t, Options{Format: format, Workers: 2}, textColumns("v"), batches...)

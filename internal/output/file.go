@@ -26,7 +26,7 @@ func Create(path string) (*File, error) {
 
 func create(path string) (*File, error) {
 	// Opening first refuses a read-only file, which a rename would replace.
-	existing, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	existing, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return createBeside(path, 0o666)
 	}
@@ -34,11 +34,14 @@ func create(path string) (*File, error) {
 		return nil, err
 	}
 	info, err := existing.Stat()
-	if err == nil && (!info.Mode().IsRegular() || isStandardOutput(info)) {
+	if err == nil && !info.Mode().IsRegular() {
 		return &File{File: existing}, nil
 	}
 	if err = errors.Join(err, existing.Close()); err != nil {
 		return nil, err
+	}
+	if isStandardOutput(info) {
+		return &File{File: os.Stdout}, nil
 	}
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err

@@ -33,6 +33,7 @@ func samples() []sample {
 		{of(types.Double), types.FloatValue(-2.5), "-2.5", "-2.5", "float64", "-2.5"},
 		{of(types.Double), types.FloatValue(math.NaN()), "NaN", `"NaN"`, "float64", "NaN"},
 		{of(types.Double), types.FloatValue(math.Inf(-1)), "-Infinity", `"-Infinity"`, "float64", "-Inf"},
+		{types.DecimalOf(9, 0), integer(-999999999), "-999999999", `"-999999999"`, "decimal(9, 0)", "-999999999"},
 		{types.DecimalOf(10, 3), integer(-5), "-0.005", `"-0.005"`, "decimal(10, 3)", "-0.005"},
 		{types.DecimalOf(38, 10), nines, ninesText, `"` + ninesText + `"`, "decimal(38, 10)", ninesText},
 		{of(types.Varchar), types.BytesValue("湖 é"), "湖 é", `"湖 é"`, "utf8", "湖 é"},

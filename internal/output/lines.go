@@ -33,9 +33,10 @@ func (s *sink) write(header func() []byte, chunk []byte) (err error) {
 // lineWriter writes the formats in which a row is its cells, one after another, and an ending.
 type lineWriter struct {
 	sink
-	header  []byte
-	ending  string
-	workers []lineWorker
+	header   []byte
+	ending   string
+	workers  []lineWorker
+	newCells func() []cells // Called when a worker gets its first batch: many never do.
 }
 
 type lineWorker struct {
@@ -44,14 +45,15 @@ type lineWorker struct {
 }
 
 func newLineWriter(w io.Writer, columns []types.Field, workers int, s *style, before func(int) string) *lineWriter {
-	l := &lineWriter{sink: sink{w: w}, workers: make([]lineWorker, workers)}
-	for i := range l.workers {
-		l.workers[i].columns = newCells(s, columns, before)
+	return &lineWriter{
+		sink: sink{w: w}, workers: make([]lineWorker, workers), newCells: func() []cells { return newCells(s, columns, before) },
 	}
-	return l
 }
 
 func (l *lineWriter) Write(worker int, batch *vector.Batch) error {
+	if l.workers[worker].columns == nil {
+		l.workers[worker].columns = l.newCells()
+	}
 	columns, chunk := l.workers[worker].columns, l.workers[worker].chunk
 	for i := range columns {
 		columns[i].load(batch.Columns[i])

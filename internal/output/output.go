@@ -14,6 +14,7 @@ import (
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
 )
 
 // Format names a way to write results.
@@ -64,10 +65,8 @@ type Writer interface {
 
 // New returns a writer of columns of scalar types. Nothing is written yet.
 func New(w io.Writer, columns []types.Field, options Options) (Writer, error) {
-	for _, column := range columns {
-		if !column.Type.IsScalar() {
-			return nil, fmt.Errorf("column %q: %s cannot be written", column.Name, column.Type)
-		}
+	if err := arrowbatch.CheckScalar(columns); err != nil {
+		return nil, err
 	}
 	switch options.Format {
 	case Table:

@@ -4,7 +4,9 @@ import (
 	"io"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -15,6 +17,9 @@ const (
 	rowGroupRows  = 128 << 10
 	rowGroupBytes = 16 << 20
 )
+
+// dictionaryBytes is the size past which a column of a row group goes on without its dictionary.
+const dictionaryBytes = 64 << 10
 
 // parquetWriter writes a Parquet file, in which each worker fills row groups of its own.
 type parquetWriter struct {
@@ -40,18 +45,29 @@ type orderedGroup struct {
 
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
+// fastSnappy compresses at the usual speed; the library's codec takes a slower mode.
+type fastSnappy struct{ compress.Codec }
+
+func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
 func newParquetWriter(w io.Writer, columns []types.Field, options Options) Writer {
 	var root orderedGroup
 	for _, column := range columns {
-		root.fields = append(root.fields, parquet.Group{column.Name: parquet.Optional(parquetNode(column.Type))}.Fields()...)
+		node := parquetNode(column.Type)
+		if column.Type.Kind != types.Boolean {
+			node = parquet.Encoded(node, &parquet.RLEDictionary)
+		}
+		root.fields = append(root.fields, parquet.Group{column.Name: parquet.Optional(node)}.Fields()...)
 	}
 	file := parquet.NewWriter(w, parquet.NewSchema("result", root), parquet.DataPageVersion(1),
-		parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain))
+		parquet.Compression(fastSnappy{&parquet.Snappy}), parquet.DictionaryMaxBytes(dictionaryBytes))
 	return &parquetWriter{columns: columns, file: file, workers: make([]parquetWorker, options.Workers)}
 }
 
-// maxLongDigits is the most digits of a decimal that is stored as INT64.
-const maxLongDigits = 18
+// The most digits of a decimal that is stored as INT32, and as INT64.
+const maxIntDigits, maxLongDigits = 9, 18
 
 func parquetNode(t types.Type) parquet.Node {
 	switch {
@@ -63,6 +79,8 @@ func parquetNode(t types.Type) parquet.Node {
 		return parquet.Leaf(parquet.FloatType)
 	case t.Kind == types.Double:
 		return parquet.Leaf(parquet.DoubleType)
+	case t.Kind == types.Decimal && t.Precision <= maxIntDigits:
+		return parquet.Decimal(t.Scale, t.Precision, parquet.Int32Type)
 	case t.Kind == types.Decimal && t.Precision <= maxLongDigits:
 		return parquet.Decimal(t.Scale, t.Precision, parquet.Int64Type)
 	case t.Kind == types.Decimal:

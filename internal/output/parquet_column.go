@@ -97,6 +97,12 @@ func fillInt32[T int8 | int16 | int32](values []parquet.Value, integers []T) {
 }
 
 func fillDecimals(values []parquet.Value, a *array.Decimal128, precision int) {
+	if precision <= maxIntDigits {
+		for i, n := range a.Values() {
+			values[i] = parquet.Int32Value(int32(n.LowBits()))
+		}
+		return
+	}
 	if precision <= maxLongDigits {
 		for i, n := range a.Values() {
 			values[i] = parquet.Int64Value(int64(n.LowBits()))

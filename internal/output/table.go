@@ -24,6 +24,7 @@ const (
 type tableWriter struct {
 	sink
 	columns []types.Field
+	style   style
 	workers []tableWorker
 	numeric []bool // Such columns are aligned to the right.
 	blanks  []byte
@@ -59,10 +60,7 @@ func newTableWriter(w io.Writer, columns []types.Field, options Options) Writer 
 	t := &tableWriter{
 		sink: sink{w: w}, columns: columns, workers: make([]tableWorker, options.Workers),
 		blanks: bytes.Repeat([]byte{' '}, maxColumnWidth), widths: make([]int, len(columns)),
-	}
-	s := &style{format: Table, null: "NULL", zone: options.Zone}
-	for i := range t.workers {
-		t.workers[i].columns = newCells(s, columns, func(int) string { return "" })
+		style: style{format: Table, null: "NULL", zone: options.Zone},
 	}
 	for _, column := range columns {
 		t.numeric = append(t.numeric, column.Type.IsNumber())
@@ -93,6 +91,9 @@ func (t *tableWriter) widen(rows *tableRows) []int {
 
 func (t *tableWriter) Write(worker int, batch *vector.Batch) error {
 	w := &t.workers[worker]
+	if w.columns == nil {
+		w.columns = newCells(&t.style, t.columns, func(int) string { return "" })
+	}
 	for i := range w.columns {
 		w.columns[i].load(batch.Columns[i])
 	}

@@ -186,7 +186,11 @@ func TestRandomRowsFromSeveralWorkersReadBack(t *testing.T) {
 }
 
 func TestLongResultsStream(t *testing.T) {
-	batch := batchOf(texts(slices.Repeat([]string{strings.Repeat("x", 100)}, 4096)...))
+	values := make([]string, 4096)
+	for i := range values {
+		values[i] = fmt.Sprintf("%0100d", i)
+	}
+	batch := batchOf(texts(values...))
 	for _, format := range []Format{Table, CSV, TSV, JSON, Arrow, Parquet} {
 		w, out := start(t, Options{Format: format}, textColumns("v"))
 		for written := 0; out.Len() == 0; written += batch.Len {

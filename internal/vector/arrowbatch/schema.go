@@ -12,13 +12,23 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
+// CheckScalar refuses the columns that no result can hold.
+func CheckScalar(columns []types.Field) error {
+	for _, column := range columns {
+		if !column.Type.IsScalar() {
+			return fmt.Errorf("the column %q has the type %s, which is not supported; the other columns can be read", column.Name, column.Type)
+		}
+	}
+	return nil
+}
+
 // Schema returns the Arrow schema of columns of scalar types.
 func Schema(columns []types.Field) (*arrow.Schema, error) {
+	if err := CheckScalar(columns); err != nil {
+		return nil, err
+	}
 	fields := make([]arrow.Field, len(columns))
 	for i, column := range columns {
-		if !column.Type.IsScalar() {
-			return nil, fmt.Errorf("column %q: %s cannot be converted to Arrow", column.Name, column.Type)
-		}
 		fields[i] = arrow.Field{
 			Name: strings.ToValidUTF8(column.Name, "\uFFFD"), Type: dataType(column.Type), Nullable: !column.Type.NotNull,
 		}
