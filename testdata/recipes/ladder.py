@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from recipes.steps import DELETION_VECTORS, LATEST_ONLY, WRITE_ONLY, Change, Options, Row, Table, delete, pages
+from recipes.steps import DELETION_VECTORS, LATEST_ONLY, WRITE_ONLY, Change, Options, Row, Table, delete, row_groups
 
 ROWS, PARTITION_ROWS = 20_000, 5_000
 COLUMNS = {"dt": "STRING", "id": "BIGINT", "line": "INT", "ts": "TIMESTAMP(3)", "score": "INT", "code": "STRING"}
@@ -13,7 +13,7 @@ BLOOM: Options = {
     "file-index.bloom-filter.code.fpp": 0.01,
 }
 EMBEDDED: Options = {"file-index.in-manifest-threshold": "4 kb"}
-BUCKETED: Options = {"bucket": 8, "bucket-key": "id", **pages(100, 300), **BLOOM, **LATEST_ONLY}
+BUCKETED: Options = {"bucket": 8, "bucket-key": "id", **row_groups(300), **BLOOM, **LATEST_ONLY}
 
 
 def row(n: int) -> Row:
@@ -30,11 +30,15 @@ def ghost(n: int) -> Row:
 
 
 def first_version(numbers: range) -> list[Change]:
-    return [stale(n) if n % 20 == 7 else row(n) for n in numbers] + [ghost(n) for n in numbers if n % 200 == 0]
+    return [*(stale(n) if n % 20 == 7 else row(n) for n in numbers), *(ghost(n) for n in numbers if n % 200 == 0)]
 
 
 def corrections(numbers: range) -> list[Change]:
     return [row(n) for n in numbers if n % 20 == 7] + [delete(ghost(n)) for n in numbers if n % 200 == 0]
+
+
+def head_rows() -> list[Row]:
+    return [[n, n // 5] for n in range(ROWS // 4)]
 
 
 def build() -> None:
@@ -52,9 +56,9 @@ def build() -> None:
         mow.write(corrections(numbers))
         mor.write(corrections(numbers))
 
-    single = Table("ladder.mor1", COLUMNS, ["id", "line"], options={"bucket": 1, **pages(100, 5000), **LATEST_ONLY})
+    single = Table("ladder.mor1", COLUMNS, ["id", "line"], options={"bucket": 1, **row_groups(5000), **LATEST_ONLY})
     single.write(first_version(range(ROWS))).compact()
     single.write(corrections(range(ROWS))[0::2], WRITE_ONLY).write(corrections(range(ROWS))[1::2])
 
     heads = Table("ladder.heads", {"id": "BIGINT", "owner": "INT"}, ["id"], options={"bucket": 8, **LATEST_ONLY})
-    heads.write([n, n // 5] for n in range(ROWS // 4)).compact()
+    heads.write(head_rows()).compact()

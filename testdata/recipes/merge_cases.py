@@ -2,7 +2,7 @@
 
 from random import Random
 
-from recipes.steps import DELETION_VECTORS, WRITE_ONLY, Change, Options, Table, delete, pages
+from recipes.steps import DELETION_VECTORS, WRITE_ONLY, Change, Options, Table, delete, pages, row_groups
 from recipes.values import extremes, ordinary
 
 PAIR = {"k": "INT", "v": "STRING"}
@@ -17,6 +17,7 @@ def build() -> None:
     engines()
     levels()
     deletion_vectors()
+    paged()
 
 
 def versions(keys: range, label: str) -> list[Change]:
@@ -62,7 +63,7 @@ def keys() -> None:
             candidates = [[random.choice(values[:5]) for values in choices] for _ in range(60)]
         key = [f"k{i + 1}" for i in range(len(types))]
         columns = {"v": "INT", **dict(zip(key, types, strict=True))}
-        table = Table(f"cases.key_{name}", columns, key, options={"bucket": 2, **pages(5, 100)})
+        table = Table(f"cases.key_{name}", columns, key, options={"bucket": 2, **row_groups(100)})
         table.write([i, *k] for i, k in enumerate(candidates))
         changes: list[Change] = [[100 + i, *k] for i, k in enumerate(candidates) if i % 3 == 0]
         table.write(changes + [delete([None, *k]) for k in candidates[1::7]])
@@ -135,7 +136,7 @@ def levels() -> None:
 
 def deletion_vectors() -> None:
     for bits in (32, 64):
-        options = {**ONE_BUCKET, **DELETION_VECTORS, "deletion-vectors.bitmap64": bits == 64, **pages(50, 200)}
+        options = {**ONE_BUCKET, **DELETION_VECTORS, "deletion-vectors.bitmap64": bits == 64, **row_groups(200)}
         table = Table(f"cases.dv{bits}", PAIR, ["k"], options=options).write(versions(range(600), "a"))
         table.write(versions(range(0, 600, 7), "b") + deletes(range(190, 320))).write(deletes(range(0, 600, 599)))
 
@@ -146,3 +147,11 @@ def deletion_vectors() -> None:
     options = {"bucket": 2, **DELETION_VECTORS, "index-file-in-data-file-dir": True}
     beside = Table("cases.dv_beside_data", {"p": "INT", **PAIR}, ["p", "k"], ["p"], options)
     beside.write([k % 2, k, f"a{k}"] for k in range(200)).write([[1, 1, "b"], delete([0, 2, None])])
+
+
+def paged() -> None:
+    """Keyed tables whose row groups have many pages."""
+    for name, mode in (("merged", WRITE_ONLY), ("vectors", DELETION_VECTORS)):
+        table = Table(f"cases.paged_{name}", PAIR, ["k"], options={**ONE_BUCKET, **mode, **pages(25)})
+        table.write(versions(range(600), "a")).compact()
+        table.write(versions(range(0, 700, 5), "b") + deletes(range(190, 320))).write(versions(range(300, 310), "c"))

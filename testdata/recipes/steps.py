@@ -15,14 +15,18 @@ LATEST_ONLY: Options = {"snapshot.num-retained.min": 1, "snapshot.num-retained.m
 COPY_ON_WRITE: Options = {"full-compaction.delta-commits": 1}
 
 
-def pages(rows: int, row_group: int) -> Options:
-    """Options that end a Parquet page and a row group after exactly so many rows."""
+def row_groups(rows: int) -> Options:
+    """Options that end a Parquet row group, of one page, after exactly so many rows."""
     return {
-        "parquet.page.row.count.limit": rows,
         "parquet.block.size": 1,
-        "parquet.page.size.row.check.min": row_group,
-        "parquet.page.size.row.check.max": row_group,
+        "parquet.page.size.row.check.min": rows,
+        "parquet.page.size.row.check.max": rows,
     }
+
+
+def pages(rows: int) -> Options:
+    """Options that end a Parquet page after so many rows."""
+    return {"parquet.page.row.count.limit": rows, "parquet.page.size.row.check.min": 1}
 
 
 def delete(row: Row) -> Change:

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from recipes.steps import Options, Row, Table, pages
+from recipes.steps import Options, Row, Table, row_groups
 from recipes.values import SCALARS, extremes, ordinary, pick
 
 COLUMNS = {"id": "INT NOT NULL", **SCALARS}
@@ -69,7 +69,7 @@ def encodings() -> None:
         "v2_dictionary": {**VERSION_2, **small_pages},
         "v2_delta": {**VERSION_2, **NO_DICTIONARY, "parquet.page.row.count.limit": 200},
         "v2_fallback": {**VERSION_2, **small_dictionary},
-        "row_groups": pages(35, 100),
+        "row_groups": row_groups(100),
     }
     for name, options in variants.items():
         Table(f"cases.{name}", COLUMNS, options=options).write(rows)
@@ -85,7 +85,7 @@ def encodings() -> None:
     tiny.write([r[14], r[0], r[5], r[1]] for r in rows)
 
     columns = {"id": "INT", "i64": "BIGINT", "f64": "DOUBLE", "s": "STRING", "d38": "DECIMAL(38, 10)", "d": "DATE"}
-    options = {"parquet.bloom.filter.enabled": True, **NO_DICTIONARY, **pages(50, 100)}
+    options = {"parquet.bloom.filter.enabled": True, **NO_DICTIONARY, **row_groups(100)}
     options |= {f"parquet.bloom.filter.expected.ndv#{column}": 100 for column in columns}
     Table("cases.parquet_bloom", columns, options=options).write(
         [n, *(ordinary(t, n * 7 % 300 * 2) for t in list(columns.values())[1:])] for n in range(300)
@@ -104,7 +104,7 @@ def zoned_times() -> None:
     # Around midnight in Asia/Shanghai, then in UTC.
     times = [f"2024-03-01 {t}" for t in ("15:59:59.999999", "16:00:00", "16:00:00.000001", "23:59:59.999999")]
     times += ["2024-03-02 00:00:00", "2024-03-02 00:00:00.000001", "2024-03-02 15:59:59.999999", "2024-03-02 16:00:00"]
-    Table("cases.midnight", columns, options=pages(2, 4)).write([i, t, t] for i, t in enumerate(times))
+    Table("cases.midnight", columns, options=row_groups(4)).write([i, t, t] for i, t in enumerate(times))
 
     table = Table("cases.time_units", {"id": "INT", "ts": "TIMESTAMP(6)"})
     table.write([[1, "2024-03-01 10:00:00.123456"], [2, "1969-12-31 23:59:59.999999"], [3, "2024-03-01 10:00:00.124"]])

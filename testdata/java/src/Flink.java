@@ -19,7 +19,7 @@ final class Flink {
         String path = Path.of(warehouse).toAbsolutePath().toString().replace("'", "''");
         flink.executeSql("CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = '" + path + "')");
         flink.useCatalog("lake");
-        for (String statement : Files.readString(Path.of(script)).split(";\\s*\\n")) {
+        for (String statement : Files.readString(Path.of(script)).split(";\\R\\R")) {
             flink.executeSql(statement);
         }
     }
