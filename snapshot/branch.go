@@ -1,4 +1,4 @@
-// Package snapshot reads a Paimon table's metadata: schemas, snapshots, tags, and the manifests that list its files.
+// Package snapshot reads and writes a Paimon table's metadata: schemas, snapshots, tags, and the manifests that list its files.
 //
 //	schema/schema-N      JSON; the highest N is current
 //	snapshot/snapshot-N  JSON, naming two manifest lists and an index manifest; snapshot/LATEST hints at N
@@ -34,6 +34,7 @@ type Branch struct {
 	table   storage.Path
 	name    string
 	schemas sync.Map // From id to a *schemaOnce.
+	names   names
 }
 
 type schemaOnce struct {
@@ -57,11 +58,8 @@ func (b *Branch) folder(name string) (storage.Path, error) {
 }
 
 // read returns the file kind/kind-suffix.
-func (b *Branch) read(ctx context.Context, kind, suffix string) (path storage.Path, data []byte, err error) {
-	if path, err = b.folder(kind); err == nil {
-		path, err = path.Child(kind + "-" + suffix)
-	}
-	if err == nil {
+func (b *Branch) read(ctx context.Context, kind Folder, suffix string) (path storage.Path, data []byte, err error) {
+	if path, err = b.Path(kind, suffix); err == nil {
 		data, err = path.ReadAll(ctx)
 	}
 	return path, data, err
@@ -77,7 +75,7 @@ func (b *Branch) Schema(ctx context.Context, id int64) (*Schema, error) {
 	once.Lock()
 	defer once.Unlock()
 	if once.schema == nil {
-		path, data, err := b.read(ctx, "schema", strconv.FormatInt(id, 10))
+		path, data, err := b.read(ctx, Schemas, strconv.FormatInt(id, 10))
 		if err != nil {
 			return nil, err
 		}
@@ -90,15 +88,15 @@ func (b *Branch) Schema(ctx context.Context, id int64) (*Schema, error) {
 
 // Snapshot returns the snapshot with an id. If there is none, the error matches [fs.ErrNotExist].
 func (b *Branch) Snapshot(ctx context.Context, id int64) (*Snapshot, error) {
-	return b.readSnapshot(ctx, "snapshot", strconv.FormatInt(id, 10))
+	return b.readSnapshot(ctx, Snapshots, strconv.FormatInt(id, 10))
 }
 
 // Tag returns the snapshot that a tag keeps. If there is no such tag, the error matches [fs.ErrNotExist].
 func (b *Branch) Tag(ctx context.Context, name string) (*Snapshot, error) {
-	return b.readSnapshot(ctx, "tag", name)
+	return b.readSnapshot(ctx, Tags, name)
 }
 
-func (b *Branch) readSnapshot(ctx context.Context, kind, suffix string) (*Snapshot, error) {
+func (b *Branch) readSnapshot(ctx context.Context, kind Folder, suffix string) (*Snapshot, error) {
 	path, data, err := b.read(ctx, kind, suffix)
 	if err != nil {
 		return nil, err
@@ -112,7 +110,7 @@ func (b *Branch) readSnapshot(ctx context.Context, kind, suffix string) (*Snapsh
 
 // Exists reports whether the branch has a schema, which is what makes a folder a table.
 func (b *Branch) Exists(ctx context.Context) (bool, error) {
-	id, err := b.highestID(ctx, "schema")
+	id, err := b.highestID(ctx, Schemas)
 	return id != none, err
 }
 
@@ -120,7 +118,7 @@ func (b *Branch) Exists(ctx context.Context) (bool, error) {
 func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot, err error) {
 	err = b.together(ctx,
 		func(ctx context.Context) error {
-			id, err := b.highestID(ctx, "schema")
+			id, err := b.highestID(ctx, Schemas)
 			if err == nil && id != none {
 				schema, err = b.Schema(ctx, id)
 			}
@@ -152,7 +150,7 @@ func (b *Branch) latestSnapshot(ctx context.Context) (*Snapshot, error) {
 	if snapshot, err := b.ifNewest(ctx, hint); snapshot != nil || err != nil {
 		return snapshot, err
 	}
-	id, err := b.highestID(ctx, "snapshot")
+	id, err := b.highestID(ctx, Snapshots)
 	if err == nil && id < hint {
 		// A rollback lowers the hint before it deletes snapshots. If the hint stands, a committed snapshot is lost,
 		// and reading it says so.
@@ -171,7 +169,7 @@ func (b *Branch) latestHint(ctx context.Context) (int64, error) {
 	if err != nil {
 		return none, err
 	}
-	text, err := folder.Join("LATEST").ReadAll(ctx)
+	text, err := folder.Join(string(LatestHint)).ReadAll(ctx)
 	id, ok := parseID(strings.TrimSpace(string(text)))
 	if err != nil || !ok || id == 0 {
 		return none, unlessMissing(err)
@@ -198,21 +196,12 @@ func (b *Branch) ifNewest(ctx context.Context, id int64) (*Snapshot, error) {
 }
 
 // highestID lists the files kind/kind-N.
-func (b *Branch) highestID(ctx context.Context, kind string) (int64, error) {
-	folder, err := b.folder(kind)
-	if err != nil {
+func (b *Branch) highestID(ctx context.Context, kind Folder) (int64, error) {
+	ids, err := b.IDs(ctx, kind)
+	if len(ids) == 0 {
 		return none, err
 	}
-	entries, err := folder.List(ctx)
-	highest := int64(none)
-	for _, entry := range entries {
-		if digits, ok := strings.CutPrefix(entry.Name, kind+"-"); ok {
-			if id, ok := parseID(digits); ok {
-				highest = max(highest, id)
-			}
-		}
-	}
-	return highest, unlessMissing(err)
+	return ids[len(ids)-1], err
 }
 
 func parseID(digits string) (int64, bool) {

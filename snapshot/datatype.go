@@ -24,7 +24,7 @@ func parseFields(o object, depth int) []types.Field {
 		member.require("id", "name")
 		field := types.Field{
 			ID: int(member.integer("id", 0)), Name: member.text("name"), Comment: member.text("description"),
-			Type: parseType(member, "type", depth),
+			Type: parseType(member, "type", depth), Default: member.optionalText("defaultValue"),
 		}
 		if ids[field.ID] || names[field.Name] {
 			o.failf("the field %q has the id or the name of another", field.Name)

@@ -76,3 +76,63 @@ func (o object) integer(key string, absent int64) int64 {
 	}
 	return n
 }
+
+func (o object) optionalInteger(key string) *int64 {
+	if o.members[key] == nil {
+		return nil
+	}
+	return new(o.integer(key, 0))
+}
+
+func (o object) optionalText(key string) *string {
+	if o.members[key] == nil {
+		return nil
+	}
+	return new(o.text(key))
+}
+
+// mapOf reads each member of the object under a key. It returns nil if there are none.
+func mapOf[T any](o object, key string, read func(object, string) T) (values map[string]T) {
+	nested := o.nested(key, o.members[key])
+	for name := range nested.members {
+		if values == nil {
+			values = make(map[string]T, len(nested.members))
+		}
+		values[name] = read(nested, name)
+	}
+	return values
+}
+
+// members is a JSON object to be written, in order.
+type members []member
+
+type member struct {
+	key   string
+	value any
+}
+
+func (m *members) add(key string, value any) { *m = append(*m, member{key, value}) }
+
+func (m *members) addIf(wanted bool, key string, value any) {
+	if wanted {
+		m.add(key, value)
+	}
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (m members) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	for _, member := range m {
+		value, err := json.Marshal(member.value)
+		if err != nil {
+			return nil, err
+		}
+		text = fmt.Appendf(text, "%q:%s,", member.key, value)
+	}
+	return append(bytes.TrimSuffix(text, []byte{','}), '}'), nil
+}
+
+func (m members) encode() []byte {
+	text, _ := json.MarshalIndent(m, "", "  ") // Members are only of types that can be encoded.
+	return text
+}

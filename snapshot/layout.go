@@ -20,6 +20,7 @@ type Layout struct {
 	table      storage.Path
 	schema     *Schema
 	partitions sync.Map // From a serialised partition to its folder.
+	names      names
 }
 
 // NewLayout returns the layout of a table, given its current schema.
@@ -46,13 +47,18 @@ func (l *Layout) ExtraFile(e *Entry, name string) (storage.Path, error) {
 
 // DeletionFile returns the path of the index file that holds the deletion vector of an entry, which must have one.
 func (l *Layout) DeletionFile(e *Entry) (storage.Path, error) {
+	return l.IndexFile(&IndexEntry{Partition: e.Partition, Bucket: e.Bucket, Name: e.Deletions.File, ExternalPath: e.Deletions.ExternalPath})
+}
+
+// IndexFile returns the path of an index file.
+func (l *Layout) IndexFile(e *IndexEntry) (storage.Path, error) {
 	switch {
-	case e.Deletions.ExternalPath != "":
-		return l.external(e.Deletions.ExternalPath)
+	case e.ExternalPath != "":
+		return l.external(e.ExternalPath)
 	case l.schema.Options.Bool("index-file-in-data-file-dir", false):
-		return l.inBucket(e, e.Deletions.File)
+		return l.inBucket(&Entry{Partition: e.Partition, Bucket: e.Bucket}, e.Name)
 	default:
-		return l.table.Join("index").Child(e.Deletions.File)
+		return l.table.Join("index").Child(e.Name)
 	}
 }
 

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"runtime"
-	"slices"
 )
 
 // remoteManifests is how many manifests are fetched at once from an object store.
@@ -15,6 +14,8 @@ type Filter struct {
 	Manifest func(*ManifestMeta) bool
 	// Entry must not keep partition.
 	Entry func(partition []byte, bucket, totalBuckets, level int) bool
+
+	wholeDeletes bool // Without it, a DELETE has only what identifies its file.
 }
 
 // Listing is the live files that passed a filter.
@@ -30,39 +31,35 @@ func (b *Branch) LiveFiles(ctx context.Context, snapshot *Snapshot, filter Filte
 	if snapshot == nil {
 		return Listing{}, nil
 	}
-	var base, delta []*ManifestMeta
+	var manifests []*ManifestMeta
 	var deletions map[fileKey]*DeletionRange
 	err := b.together(ctx,
-		func(ctx context.Context) (err error) { base, err = b.readList(ctx, snapshot.base); return err },
-		func(ctx context.Context) (err error) { delta, err = b.readList(ctx, snapshot.delta); return err },
+		func(ctx context.Context) (err error) { manifests, err = b.DataManifests(ctx, snapshot); return err },
 		func(ctx context.Context) (err error) {
-			deletions, err = b.readDeletions(ctx, snapshot.indexManifest)
+			deletions, err = b.readDeletions(ctx, snapshot.IndexManifest)
 			return err
 		})
 	if err != nil {
 		return Listing{}, err
 	}
-	listing := Listing{Manifests: len(base) + len(delta)}
-	var wanted []*ManifestMeta
-	for _, meta := range slices.Concat(base, delta) {
-		listing.TotalFiles += meta.Added - meta.Deleted
-		if filter.Manifest == nil || filter.Manifest(meta) {
-			wanted = append(wanted, meta)
+	listing, err := b.LiveIn(ctx, manifests, filter)
+	if len(deletions) > 0 {
+		for _, entry := range listing.Files {
+			entry.Deletions = deletions[fileKey{entry.BucketID(), entry.File.Name}]
 		}
 	}
-	parts := make([][]changes, len(wanted))
-	err = each(ctx, len(wanted), b.manifestWorkers(wanted), func(ctx context.Context, i int) (err error) {
-		parts[i], err = b.readEntries(ctx, wanted[i], filter)
-		return err
-	})
+	return listing, err
+}
+
+// LiveIn is [Branch.LiveFiles] for all of a snapshot's [Branch.DataManifests], without deletion vectors.
+func (b *Branch) LiveIn(ctx context.Context, manifests []*ManifestMeta, filter Filter) (Listing, error) {
+	parts, read, err := b.readManifests(ctx, manifests, filter)
 	if err != nil {
 		return Listing{}, err
 	}
-	listing.Files, listing.ManifestsRead = survivors(slices.Concat(parts...)), len(wanted)
-	if len(deletions) > 0 {
-		for _, entry := range listing.Files {
-			entry.Deletions = deletions[fileKey{string(entry.Partition), entry.Bucket, entry.File.Name}]
-		}
+	listing := Listing{Files: survivors(parts), Manifests: len(manifests), ManifestsRead: read}
+	for _, meta := range manifests {
+		listing.TotalFiles += meta.Added - meta.Deleted
 	}
 	return listing, nil
 }
@@ -80,19 +77,22 @@ func (b *Branch) manifestWorkers(manifests []*ManifestMeta) int {
 	return int(min(1+work/entriesPerJob, int64(runtime.GOMAXPROCS(0))))
 }
 
-func survivors(parts []changes) []*Entry {
-	deleted, count := map[string][]*Entry{}, 0
+func survivors(parts [][]ManifestEntry) []*Entry {
+	// Names are tried first, as an identity takes longer to make.
+	names, deleted, count := map[string]bool{}, map[Identity]bool{}, 0
 	for _, part := range parts {
-		count += len(part.added)
-		for _, entry := range part.deleted {
-			deleted[entry.File.Name] = append(deleted[entry.File.Name], entry)
+		count += len(part)
+		for _, e := range part {
+			if e.Delete {
+				names[e.File.Name], deleted[e.Identity()] = true, true
+			}
 		}
 	}
 	live := make([]*Entry, 0, count)
 	for _, part := range parts {
-		for _, entry := range part.added {
-			if !slices.ContainsFunc(deleted[entry.File.Name], func(other *Entry) bool { return sameFile(entry, other) }) {
-				live = append(live, entry)
+		for _, e := range part {
+			if !e.Delete && (!names[e.File.Name] || !deleted[e.Identity()]) {
+				live = append(live, e.Entry)
 			}
 		}
 	}

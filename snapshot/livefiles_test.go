@@ -123,11 +123,13 @@ func TestADeleteCancelsOnlyTheSameFile(t *testing.T) {
 		func(e *Entry) { e.Partition = []byte{1} },
 		func(e *Entry) { e.File.ExtraFiles = []string{"index"} },
 		func(e *Entry) { e.File.EmbeddedIndex = []byte{1} },
+		func(e *Entry) { e.File.EmbeddedIndex = []byte{} },
+		func(e *Entry) { e.File.emptyExternalPath = true },
 		func(e *Entry) { e.File.ExternalPath = "s3://elsewhere" },
 	} {
 		added, removed := &Entry{File: DataFile{Name: "f"}}, &Entry{File: DataFile{Name: "f"}}
 		change(added)
-		if live := survivors([]changes{{deleted: []*Entry{removed}}, {added: []*Entry{added}}}); len(live) != min(i, 1) {
+		if live := survivors([][]ManifestEntry{{{removed, true}}, {{added, false}}}); len(live) != min(i, 1) {
 			t.Errorf("change %d leaves %d files", i, len(live))
 		}
 	}
@@ -145,8 +147,8 @@ func TestAListCutAfterItsHeaderIsNoEmptyTable(t *testing.T) {
 	dir := copyOf(t, "bucket_unaware")
 	b := branchAt(t, dir)
 	snapshot := must(b.Snapshot(t.Context(), 2))
-	snapshot.delta.size = unknown
-	path := filepath.Join(dir, "manifest", snapshot.delta.name)
+	snapshot.Delta.Size = unknown
+	path := filepath.Join(dir, "manifest", snapshot.Delta.Name)
 	data := must(os.ReadFile(path))
 	marker := data[len(data)-16:]
 	check(t, os.WriteFile(path, data[:bytes.Index(data, marker)+len(marker)], 0o644))
@@ -163,11 +165,11 @@ func FuzzManifests(f *testing.F) {
 	b := branchAt(f, dir)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		check(t, os.WriteFile(dir+"/manifest/m", data, 0o644))
-		meta := &ManifestMeta{name: "m", size: unknown}
+		meta := &ManifestMeta{Name: "m", Size: unknown}
 		if file, err := avro.Open(data); err == nil {
 			meta.Added = avro.Records(file.Blocks)
 		}
-		_, listErr := b.readList(t.Context(), manifestList{name: "m", size: unknown})
+		_, listErr := b.Manifests(t.Context(), ManifestList{Name: "m", Size: unknown})
 		_, entriesErr := b.readEntries(t.Context(), meta, Filter{})
 		_, indexErr := b.readDeletions(t.Context(), "m")
 		for _, err := range []error{listErr, entriesErr, indexErr} {

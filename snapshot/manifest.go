@@ -20,7 +20,7 @@ const (
 
 // readManifest opens a file of the manifest folder for read, and puts the path in front of any error.
 func (b *Branch) readManifest(ctx context.Context, name string, size int64, read func(*avro.File) error) error {
-	path, err := b.table.Join("manifest").Child(name)
+	path, err := b.ManifestPath(name)
 	if err != nil {
 		return err
 	}
@@ -88,6 +88,7 @@ func (r *rawStats) fields() []avro.Field {
 
 func (r *rawStats) keep(a *arena) Stats {
 	stats := Stats{Min: a.bytes.clone(r.min), Max: a.bytes.clone(r.max), NullCounts: a.longs.take(r.nullCounts.Len)}
+	stats.noCounts = r.nullCounts.IsNull()
 	r.nullCounts.Longs(stats.NullCounts, unknown)
 	return stats
 }

@@ -20,6 +20,9 @@ type Schema struct {
 	Fields                     []types.Field
 	PartitionKeys, PrimaryKeys []string
 	Options                    Options // With the defaults of old schema versions filled in.
+	HighestFieldID             int     // Of any field so far, nested and dropped ones included.
+	Comment                    *string
+	TimeMillis                 int64
 }
 
 // Position returns the position in Fields of the column with exactly this name, or -1.
@@ -87,6 +90,7 @@ func parseSchema(data []byte, id int64) (*Schema, error) {
 	schema := &Schema{
 		ID: id, Fields: parseFields(o, 0), Options: Options{},
 		PartitionKeys: o.texts("partitionKeys"), PrimaryKeys: o.texts("primaryKeys"),
+		HighestFieldID: int(o.integer("highestFieldId", 0)), Comment: o.optionalText("comment"), TimeMillis: o.integer("timeMillis", 0),
 	}
 	o.require("partitionKeys", "primaryKeys", "options")
 	for key, value := range o.nested("options", o.members["options"]).members {

@@ -65,6 +65,7 @@ type Field struct {
 	Name    string
 	Type    Type
 	Comment string
+	Default *string // What a writer stores in place of NULL, as the schema spells it.
 }
 
 // Of returns the type of a kind that needs no parameters. Varchar gives STRING, and Varbinary gives BYTES.
