@@ -25,23 +25,28 @@ const (
 	accessKey = "dummy"
 )
 
-// Server is a running bucket. Requests with another access key are refused.
+// Server is a running bucket, whose changes stay in memory. Requests with another access key are refused.
 type Server struct {
 	URL     string            // Where the folder's files are: s3://bucket/folder.
 	Options map[string]string // The endpoint and credentials, under Paimon's keys.
 
-	s3       http.Handler
-	mu       sync.Mutex
-	latency  time.Duration
-	inject   func(Request) Fault
-	requests []Request
+	s3                http.Handler
+	backend           *s3mem.Backend
+	ignoresConditions bool
+	mu                sync.Mutex
+	latency           time.Duration
+	inject            func(Request) Fault
+	requests          []Request
 }
 
 // Request is a request that the server has seen.
 type Request struct {
-	Name  string // The file or listed folder, relative to URL.
-	List  bool
-	Range string // The Range header.
+	Name        string // The file or listed folder, relative to URL.
+	List        bool
+	Range       string // The Range header.
+	Method      string
+	Conditional bool // It has If-None-Match.
+	Multipart   bool // It is a step of a multipart upload.
 }
 
 // Fault answers a request in place of the bucket, whose handler it is given.
@@ -71,7 +76,7 @@ func Serve(t testing.TB, dir string) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{URL: "s3://" + bucket + "/" + folder, s3: gofakes3.New(backend).Server()}
+	s := &Server{URL: "s3://" + bucket + "/" + folder, backend: backend, s3: gofakes3.New(backend).Server()}
 	listener := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(func() {
 		listener.CloseClientConnections()
@@ -108,11 +113,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		request = Request{Name: query.Get("prefix"), List: true}
 	}
 	request.Name = strings.TrimPrefix(request.Name, folder+"/")
+	request.Method, request.Conditional = r.Method, r.Header.Get("If-None-Match") != ""
+	request.Multipart = r.URL.Query().Has("uploads") || r.URL.Query().Has("uploadId")
 	var fault Fault
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
 	if s.inject != nil {
 		fault = s.inject(request)
+	}
+	if s.ignoresConditions {
+		r.Header.Del("If-None-Match")
 	}
 	latency := s.latency
 	s.mu.Unlock()
