@@ -27,7 +27,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	go func() { log.Fatal(http.Serve(listener, handler(root, *delay))) }()
+	// gofakes3 would have a line logged for each read that a client abandons.
+	server := http.Server{Handler: handler(root, *delay), ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { log.Fatal(server.Serve(listener)) }()
 	fmt.Printf("http://%s\n", listener.Addr())
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }

@@ -52,7 +52,7 @@ func TestASchemaChangeWithoutASnapshotIsSeen(t *testing.T) {
 	after.check(t, session)
 }
 
-// Each file in turn is lost or cut short after planning, as by expiry, and so is for the next statement from its start.
+// Each file in turn is lost or cut short, as by expiry: after one statement is planned, and before the next.
 func TestALostOrCutFileGivesTheWholeAnswerOrAnErrorWithItsName(t *testing.T) {
 	t.Parallel()
 	damages := map[string]func(path string, size int) error{

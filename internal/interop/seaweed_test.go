@@ -48,6 +48,7 @@ func startSeaweed(t *testing.T) string {
 	weed := exec.CommandContext(t.Context(), "weed", append([]string{
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=64", "-volume.max=32", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json",
+		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
 	}, ports...)...)
 	var log bytes.Buffer
 	weed.Dir, weed.Stderr = dir, &log
