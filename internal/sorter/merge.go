@@ -21,7 +21,7 @@ type Merge struct {
 	cuts []place // Where each slice but the first starts.
 }
 
-// place is a position in a run's order. Rows that tie are ordered by their place, so even they can be cut apart.
+// place is a row of a run. Rows that tie are ordered by their place, so even they can be cut apart.
 type place struct{ run, at int }
 
 // NewMerge plans a merge from a sample of each run.
@@ -32,11 +32,11 @@ func NewMerge(keys []Key, runs []Run) *Merge {
 	var taken vector.Batch
 	for r, run := range runs {
 		var rows []int32
-		for at := sampleStep; at < len(run.order); at += sampleStep {
-			rows, places = append(rows, run.order[at]), append(places, place{r, at})
+		for at := sampleStep; at < run.Len; at += sampleStep {
+			rows, places = append(rows, int32(at)), append(places, place{r, at})
 		}
 		if len(rows) > 0 {
-			taken.Take(run.rows, rows)
+			taken.Take(run, rows)
 			samples.Append(taken.Columns, taken.Len)
 		}
 	}
@@ -54,15 +54,14 @@ func (m *Merge) Slices() int { return len(m.cuts) + 1 }
 func (m *Merge) start(slice, r int) int {
 	run := m.runs[r]
 	if slice == 0 || slice == m.Slices() {
-		return len(run.order) * min(slice, 1)
+		return run.Len * min(slice, 1)
 	}
 	cut := m.cuts[slice-1]
 	if cut.run == r {
 		return cut.at
 	}
-	other := m.runs[cut.run]
-	return sort.Search(len(run.order), func(at int) bool {
-		order := compareRows(m.keys, run.rows, int(run.order[at]), other.rows, int(other.order[cut.at]))
+	return sort.Search(run.Len, func(at int) bool {
+		order := compareRows(m.keys, run, at, m.runs[cut.run], cut.at)
 		return order > 0 || order == 0 && r > cut.run
 	})
 }
@@ -71,24 +70,22 @@ func (m *Merge) start(slice, r int) int {
 type Slicer struct {
 	orderer    orderer
 	piece, out vector.Batch
-	size       int64
+	store      vector.Store
 }
 
 // Size returns about the bytes that s holds.
-func (s *Slicer) Size() int64 { return s.size }
+func (s *Slicer) Size() int64 { return 2 * s.store.Size() }
 
 // Slice returns the rows of a slice in order. They are valid until the next call.
 func (s *Slicer) Slice(m *Merge, slice int) *vector.Batch {
-	var store vector.Store
+	s.store.Reset()
 	for r, run := range m.runs {
-		rows := run.order[m.start(slice, r):m.start(slice+1, r)]
-		if s.piece.Take(run.rows, rows); len(m.runs) == 1 {
+		if s.piece.View(run, m.start(slice, r), m.start(slice+1, r)); len(m.runs) == 1 {
 			return &s.piece
 		}
-		store.Append(s.piece.Columns, s.piece.Len)
+		s.store.Append(s.piece.Columns, s.piece.Len)
 	}
-	s.size = 2 * store.Size()
-	rows := store.Finish()
+	rows := s.store.Finish()
 	s.out.Take(rows, s.orderer.order(m.keys, rows, math.MaxInt))
 	return &s.out
 }

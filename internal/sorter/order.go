@@ -38,6 +38,7 @@ func compareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int
 type orderer struct {
 	entries, spare []entry
 	pending        []tie
+	rows           []int32
 }
 
 // tie is a range of entries that are equal before one word of one key.
@@ -49,7 +50,8 @@ const (
 	wordBytes = 7 // Of a string. The eighth says how many there are, or that more follow.
 )
 
-// order returns the first limit rows of batch in order. Rows that tie keep their order.
+// order returns the first limit rows of batch in order. Rows that tie keep their order. The result is valid
+// until the next call.
 func (o *orderer) order(keys []Key, batch *vector.Batch, limit int) []int32 {
 	o.entries, o.spare = vector.Resize(o.entries, batch.Len), vector.Resize(o.spare, batch.Len)
 	for i := range o.entries {
@@ -63,11 +65,11 @@ func (o *orderer) order(keys []Key, batch *vector.Batch, limit int) []int32 {
 			o.split(t, keys[t.key], batch.Columns[keys[t.key].Column], t.key == len(keys)-1, limit)
 		}
 	}
-	rows := make([]int32, min(limit, batch.Len))
-	for i := range rows {
-		rows[i] = o.entries[i].row
+	o.rows = vector.Resize(o.rows, min(limit, batch.Len))
+	for i := range o.rows {
+		o.rows[i] = o.entries[i].row
 	}
-	return rows
+	return o.rows
 }
 
 // split sorts a tie by its word, and notes the ties that remain.

@@ -13,11 +13,8 @@ const (
 	maxTop = 1 << 20
 )
 
-// Run is some rows and their order.
-type Run struct {
-	rows  *vector.Batch
-	order []int32
-}
+// Run is rows in order.
+type Run = *vector.Batch
 
 // Collector turns one worker's batches into runs.
 type Collector struct {
@@ -25,6 +22,7 @@ type Collector struct {
 	top     *topRows // Nil if all rows are wanted.
 	store   vector.Store
 	orderer orderer
+	moved   vector.Vector
 	runs    []Run
 	sealed  int64 // The bytes of runs.
 }
@@ -65,23 +63,30 @@ func (c *Collector) Finish() []Run {
 	return c.runs
 }
 
-func (c *Collector) sortStored(limit int) Run {
-	rows := c.store.Finish()
+func (c *Collector) sortStored(limit int) (rows *vector.Batch, order []int32) {
+	rows = c.store.Finish()
 	c.store = vector.Store{}
-	return Run{rows, c.orderer.order(c.keys, rows, limit)}
+	return rows, c.orderer.order(c.keys, rows, limit)
 }
 
+// seal moves the stored rows into order, while they are still in the processor's cache.
 func (c *Collector) seal() {
-	c.sealed += c.store.Size() + 4*int64(c.store.Len())
-	c.runs = append(c.runs, c.sortStored(math.MaxInt))
+	c.sealed += c.store.Size()
+	rows, order := c.sortStored(math.MaxInt)
+	for _, column := range rows.Columns {
+		c.moved.Take(column, order)
+		copy(column.Data(), c.moved.Data())
+		copy(column.Nulls, c.moved.Nulls)
+	}
+	c.runs = append(c.runs, rows)
 }
 
 // trim drops all but the top rows, and offers the last of them as the threshold.
 func (c *Collector) trim() {
 	top := int(c.top.threshold.rows)
-	run := c.sortStored(top)
-	c.top.threshold.offer(run.rows, int(run.order[top-1]))
-	c.top.taken.Take(run.rows, run.order)
+	rows, order := c.sortStored(top)
+	c.top.threshold.offer(rows, int(order[top-1]))
+	c.top.taken.Take(rows, order)
 	c.store.Append(c.top.taken.Columns, top)
 	c.top.trimAt = top + top/2 + 1
 }

@@ -30,11 +30,11 @@ func (e *extreme) add(to *targets, v *vector.Vector) error {
 	if v.Width == vector.Float64 {
 		v = e.rank(v.Flat(&to.scratch))
 	}
-	values, best, flip := valuesOr(to, v, vector.Int64, e.neutral()), e.best, e.flip
 	if to.count == 1 {
-		best[0] = least(best[0]^flip, values, flip) ^ flip
+		e.addToOnly(to, v)
 		return nil
 	}
+	values, best, flip := valuesOr(to, v, vector.Int64, e.neutral()), e.best, e.flip
 	for i, group := range to.groups {
 		if value := values[i]; value^flip < best[group]^flip {
 			best[group] = value
@@ -43,16 +43,15 @@ func (e *extreme) add(to *targets, v *vector.Vector) error {
 	return nil
 }
 
-// least returns the least of start and the flipped values.
-func least(start int64, values []int64, flip int64) int64 {
-	a, b, c, d := start, start, start, start
-	for ; len(values) >= 4; values = values[4:] {
-		a, b, c, d = min(a, values[0]^flip), min(b, values[1]^flip), min(c, values[2]^flip), min(d, values[3]^flip)
+func (e *extreme) addToOnly(to *targets, v *vector.Vector) {
+	var least, most int64
+	if v.Width == vector.Int32 && v.Nulls == nil {
+		low, high := vector.Bounds(vector.Values[int32](v.Flat(&to.scratch)))
+		least, most = int64(low), int64(high)
+	} else {
+		least, most = vector.Bounds(valuesOr(to, v, vector.Int64, e.neutral()))
 	}
-	for _, value := range values {
-		a = min(a, value^flip)
-	}
-	return min(a, b, c, d)
+	e.best[0] = min(e.best[0]^e.flip, least^e.flip, most^e.flip) ^ e.flip
 }
 
 func (e *extreme) rank(floats *vector.Vector) *vector.Vector {

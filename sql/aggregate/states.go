@@ -121,7 +121,7 @@ func (s *States) Update(groups []int32, columns []*vector.Vector, n int) error {
 	if len(s.slots) == 0 || n == 0 {
 		return nil
 	}
-	s.targets.aim(groups, s.count)
+	s.targets.groups, s.targets.count = groups, s.count
 	for _, slot := range s.slots {
 		if err := s.add(slot, s.inputOf(slot, columns, n)); err != nil {
 			return err
@@ -144,6 +144,11 @@ func (s *States) inputOf(slot *slot, columns []*vector.Vector, n int) *vector.Ve
 	case argument:
 		return columns[slot.args[0]]
 	case oneEach:
+		if s.count == 1 {
+			s.flags.Reset(vector.Int64, 1)
+			vector.Values[int64](&s.flags)[0] = int64(n)
+			return &s.flags
+		}
 		if s.ones.Len < n {
 			s.ones.Reset(vector.Int32, n)
 			vector.Fill(vector.Values[int32](&s.ones), 1)
@@ -188,7 +193,7 @@ func (s *States) Partial(groups []int32) []*vector.Vector {
 
 // Merge adds partial states of the same calls to groups.
 func (s *States) Merge(groups []int32, partial []*vector.Vector) error {
-	s.targets.aim(groups, s.count)
+	s.targets.groups, s.targets.count = groups, s.count
 	for i, slot := range s.slots {
 		if err := s.add(slot, partial[i]); err != nil {
 			return err

@@ -58,7 +58,7 @@ func (s *exactSum) add(to *targets, v *vector.Vector) error {
 		}
 	}
 	switch {
-	case batchFits && (to.count == 1 || len(to.lanes) > 0):
+	case batchFits && (to.count == 1 || to.count <= laneGroups && v.Len >= minRowsPerGroup*to.count):
 		s.addToFew(to, v)
 	case !s.isWide:
 		scatter(s.narrow, to.each(v.Len), valuesOr[int64](to, v, vector.Int64, 0))
@@ -86,74 +86,46 @@ func (s *exactSum) addWide(group int32, value types.Int128) {
 	s.wide[group] = sum
 }
 
+// addToFew sums a batch by group first, so that it costs the same whether the states are narrow or wide.
 func (s *exactSum) addToFew(to *targets, v *vector.Vector) {
-	var lanes [laneCount]int64
 	entries, codes := v, []int32(nil)
 	if v.Dict != nil {
 		entries, codes = v.Dict, v.Codes()
 	}
 	switch {
 	case v.Nulls == nil && v.Width == vector.Int64:
-		sumLanes(&lanes, to.lanes, vector.Values[int64](entries), codes)
+		addTotals(s, to, vector.Values[int64](entries), codes)
 	case v.Nulls == nil && v.Width == vector.Int32:
-		sumLanes(&lanes, to.lanes, vector.Values[int32](entries), codes)
+		addTotals(s, to, vector.Values[int32](entries), codes)
 	default:
-		sumLanes(&lanes, to.lanes, valuesOr[int64](to, v, vector.Int64, 0), nil)
+		addTotals(s, to, valuesOr[int64](to, v, vector.Int64, 0), nil)
+	}
+}
+
+// addTotals adds values, or those that codes pick.
+func addTotals[T int32 | int64](s *exactSum, to *targets, values []T, codes []int32) {
+	if to.count == 1 {
+		s.addTo(0, total(values, codes))
+		return
+	}
+	if to.lanes == nil {
+		to.lanes = new(lanes)
+	}
+	if codes == nil {
+		addToLanes(to.lanes, to.groups, values)
+	} else {
+		addPickedToLanes(to.lanes, to.groups, values, codes)
 	}
 	for group := range to.count {
-		sum := total(lanes[group*lanesPerGroup:][:lanesPerGroup])
-		if s.isWide {
-			s.addWide(int32(group), types.Wide(sum))
-		} else {
-			s.narrow[group] += sum
-		}
+		s.addTo(int32(group), to.lanes.drain(group))
 	}
 }
 
-// sumLanes adds values, or those that codes pick, each to its lane. Without lanes all go to the first.
-func sumLanes[T int32 | int64](sums *[laneCount]int64, lanes []uint8, values []T, codes []int32) {
-	switch {
-	case len(lanes) == 0 && codes == nil:
-		sums[0] = total(values)
-	case len(lanes) == 0:
-		sums[0] = totalPicked(values, codes)
-	case codes == nil:
-		scatterToLanes(sums, lanes, values)
-	default:
-		scatterPickedToLanes(sums, lanes, values, codes)
-	}
-}
-
-func total[T int32 | int64](values []T) int64 {
-	var even, odd int64
-	for ; len(values) >= 4; values = values[4:] {
-		even += int64(values[0]) + int64(values[2])
-		odd += int64(values[1]) + int64(values[3])
-	}
-	for _, value := range values {
-		even += int64(value)
-	}
-	return even + odd
-}
-
-func totalPicked[T int32 | int64](values []T, codes []int32) (sum int64) {
-	for _, code := range codes {
-		sum += int64(values[code])
-	}
-	return sum
-}
-
-func scatterToLanes[T int32 | int64](sums *[laneCount]int64, lanes []uint8, values []T) {
-	_, values = sums[0], values[:len(lanes)]
-	for i, lane := range lanes {
-		sums[lane] += int64(values[i])
-	}
-}
-
-func scatterPickedToLanes[T int32 | int64](sums *[laneCount]int64, lanes []uint8, values []T, codes []int32) {
-	_, codes = sums[0], codes[:len(lanes)]
-	for i, lane := range lanes {
-		sums[lane] += int64(values[codes[i]])
+func (s *exactSum) addTo(group int32, sum int64) {
+	if s.isWide {
+		s.addWide(group, types.Wide(sum))
+	} else {
+		s.narrow[group] += sum
 	}
 }
 

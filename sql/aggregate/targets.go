@@ -2,34 +2,14 @@ package aggregate
 
 import "github.com/tarnlake/tarn/internal/vector"
 
-// With few groups, each addition would wait for the last one to the same group. So a batch is first summed into
-// several lanes per group, taken in turn. All lanes are numbered by a byte, which needs no bounds check.
-const (
-	lanesPerGroup = 4
-	laneCount     = 256
-	minLaneRows   = 256
-)
-
 // targets says which group each row of a batch goes to.
 type targets struct {
 	groups []int32 // Unused if there is one group.
 	count  int     // Of all groups.
-	lanes  []uint8 // Empty unless there are few groups and many rows.
 
 	zeros           []int32
+	lanes           *lanes
 	scratch, filled vector.Vector
-}
-
-func (t *targets) aim(groups []int32, count int) {
-	t.groups, t.count, t.lanes = groups, count, t.lanes[:0]
-	if count == 1 || count*lanesPerGroup > laneCount || len(groups) < minLaneRows {
-		return
-	}
-	t.lanes = vector.Resize(t.lanes, len(groups))
-	lanes := t.lanes[:len(groups)]
-	for i, group := range groups {
-		lanes[i] = uint8(group)*lanesPerGroup + uint8(i)%lanesPerGroup
-	}
 }
 
 // each returns the group of each of n rows.

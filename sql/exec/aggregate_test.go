@@ -36,7 +36,8 @@ func TestManyGroupsAreMergedByPartition(t *testing.T) {
 	const rows = 3 * firstFlushGroups
 	for threads, key := range map[int]func(int) int{
 		1: func(i int) int { return i * 7919 % (rows / 2) },
-		2: func(i int) int { return i / 3 },
+		2: func(i int) int { return i / 2 },
+		3: func(i int) int { return i % (rows / 2) << 20 },
 	} {
 		q := fixedQuery(t, threads)
 		input := q.numbers(1, rows, key, func(i int) int { return i % 2 })

@@ -16,8 +16,6 @@ const (
 	minRunRows      = 16
 	smallDictionary = 256
 	runRetryBatches = 16
-
-	mergeRows = 4096
 )
 
 // groupTable holds groups and their states. It belongs to one goroutine at a time.
@@ -25,12 +23,14 @@ type groupTable struct {
 	keyless bool
 	groups  hashtable.Groups
 	stages  []*aggregate.States
+	lookups int // Rows, or runs of them, since the table was empty.
 	account *memory.Account
 
+	dense        denseKeys
 	runs         vector.RunFinder
 	runsResting  int
 	keys, picked vector.Batch
-	ids, rows    []int32
+	ids          []int32
 }
 
 func (t *groupTable) len() int {
@@ -41,27 +41,39 @@ func (t *groupTable) len() int {
 }
 
 // number returns the group of each of n rows, adding those that are new.
-func (t *groupTable) number(keys []*vector.Vector, n int) (ids []int32) {
+func (t *groupTable) number(keys []*vector.Vector, n int) []int32 {
+	if starts, runs := t.findRuns(keys, n); starts != nil {
+		t.lookups += len(starts)
+		t.picked.Take(&vector.Batch{Columns: keys, Len: n}, starts)
+		return t.grown(gathered(&t.ids, t.intern(t.picked.Columns, len(starts)), runs))
+	}
+	if t.lookups += n; len(keys) == 1 && needsHash(keys[0]) {
+		if ids := t.dense.number(&t.groups, keys[0]); ids != nil {
+			return t.grown(ids)
+		}
+	}
+	return t.grown(t.intern(keys, n))
+}
+
+func (t *groupTable) intern(keys []*vector.Vector, n int) []int32 {
 	if t.keyless {
 		return nil
 	}
-	if starts, runs := t.findRuns(keys, n); starts != nil {
-		t.picked.Take(&vector.Batch{Columns: keys, Len: n}, starts)
-		t.ids = vector.Resize(t.ids, n)
-		vector.Gather(t.ids, t.groups.Intern(t.picked.Columns, len(starts)), runs)
-		ids = t.ids
-	} else {
-		ids = t.groups.Intern(keys, n)
-	}
+	return t.groups.Intern(keys, n)
+}
+
+// grown makes room for the states of new groups, and returns ids.
+func (t *groupTable) grown(ids []int32) []int32 {
 	for _, states := range t.stages {
-		states.Grow(t.groups.Len())
+		states.Grow(t.len())
 	}
 	return ids
 }
 
+func needsHash(key *vector.Vector) bool { return key.Dict == nil || key.Dict.Len > smallDictionary }
+
 // findRuns returns nil unless numbering one row of each run saves work.
 func (t *groupTable) findRuns(keys []*vector.Vector, n int) (starts, runs []int32) {
-	needsHash := func(key *vector.Vector) bool { return key.Dict == nil || key.Dict.Len > smallDictionary }
 	if t.runsResting--; t.runsResting > 0 || n < minRunRows || !slices.ContainsFunc(keys, needsHash) {
 		return nil, nil
 	}
@@ -73,37 +85,65 @@ func (t *groupTable) findRuns(keys []*vector.Vector, n int) (starts, runs []int3
 }
 
 func (t *groupTable) hold() error {
-	size := t.groups.Size()
+	size := t.groups.Size() + 4*int64(cap(t.dense.groups))
 	for _, states := range t.stages {
 		size += states.Size()
 	}
 	return t.account.Hold(size)
 }
 
-// absorb merges some groups of another table into t.
-func (t *groupTable) absorb(other *groupTable, groups []int32) error {
-	other.keys.Take(&vector.Batch{Columns: other.groups.Keys()}, groups)
-	ids := t.number(other.keys.Columns, len(groups))
-	for i, states := range t.stages {
-		if err := states.Merge(ids, other.stages[i].Partial(groups)); err != nil {
-			return err
+// partial is some groups and their states, to merge into a table.
+type partial struct {
+	keys   vector.Batch
+	stages [][]*vector.Vector
+}
+
+// partial returns some groups of t. They are valid until t is used again.
+func (t *groupTable) partial(groups []int32) partial {
+	t.keys.Take(&vector.Batch{Columns: t.groups.Keys()}, groups)
+	p := partial{keys: t.keys}
+	for _, states := range t.stages {
+		p.stages = append(p.stages, states.Partial(groups))
+	}
+	return p
+}
+
+// clone returns a copy of p in memory of its own, and the size of that.
+func (p partial) clone() (clone partial, size int64) {
+	cloneAll := func(vectors []*vector.Vector) []*vector.Vector {
+		clones := make([]*vector.Vector, len(vectors))
+		for i, v := range vectors {
+			if v != nil {
+				clones[i] = new(vector.Vector)
+				clones[i].Append(v, nil)
+				size += clones[i].Size()
+			}
+		}
+		return clones
+	}
+	clone.keys = vector.Batch{Columns: cloneAll(p.keys.Columns), Len: p.keys.Len}
+	for _, states := range p.stages {
+		clone.stages = append(clone.stages, cloneAll(states))
+	}
+	return clone, size
+}
+
+func (t *groupTable) absorb(partials ...partial) error {
+	for _, p := range partials {
+		ids := t.grown(t.intern(p.keys.Columns, p.keys.Len))
+		for i, states := range t.stages {
+			if err := states.Merge(ids, p.stages[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return t.hold()
 }
 
-func (t *groupTable) absorbAll(other *groupTable) error {
-	for from := 0; from < other.len(); from += mergeRows {
-		t.rows = vector.Sequence(t.rows, from, min(mergeRows, other.len()-from))
-		if err := t.absorb(other, t.rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (t *groupTable) reset() {
 	t.groups.Reset()
+	t.dense.reset()
+	t.lookups = 0
 	for _, states := range t.stages {
 		states.Reset()
 	}

@@ -110,7 +110,7 @@ func (t *joinTable) release() {
 func (t *joinTable) build(ctx context.Context, d demand, slots map[int]*predicate.Slot) error {
 	all := t.all()
 	for _, p := range all {
-		p.store = vector.Store{}
+		p.store.Reset()
 	}
 	if err := t.right.run(ctx, d, t.stored.before(t.load)); err != nil {
 		return err

@@ -19,8 +19,7 @@ func (r *router) byHash(keys []*vector.Vector, n, partitions int) {
 	}
 }
 
-// each visits the partitions that are home to rows, with those rows in order. Workers that start at different ones
-// seldom wait for each other.
+// each visits the partitions that are home to rows, with those rows in order. It starts at the given one.
 func (r *router) each(partitions, first int, visit func(partition int, rows []int32) error) error {
 	r.starts, r.rows = groupRows(r.starts, r.rows, r.homes, partitions)
 	for i := range partitions {

@@ -10,7 +10,9 @@ import (
 
 type single struct{}
 
-func (single) run(ctx context.Context, _ demand, out sink) error { return out(ctx, 0, &vector.Batch{Len: 1}) }
+func (single) run(ctx context.Context, _ demand, out sink) error {
+	return out(ctx, 0, &vector.Batch{Len: 1})
+}
 
 type filterOperator struct {
 	input   operator
