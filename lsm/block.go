@@ -2,6 +2,7 @@ package lsm
 
 import (
 	"context"
+	"slices"
 	"sort"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -15,10 +16,11 @@ import (
 
 // block is some records of one file, in the order of their keys, with the cursors that read them.
 type block struct {
-	file   *datafile.Handle
-	window rowset.Range
-	rows   []int32 // Of window; nil for all.
-	keys   vector.Batch
+	file    *datafile.Handle
+	window  rowset.Range
+	rows    []int32 // Of window; nil for all.
+	keys    vector.Batch
+	passive bool // See [Options.Passive].
 
 	// The losers go to mask, if there is one: record i as row first+i.
 	mask  *rowset.Mask
@@ -33,33 +35,59 @@ type block struct {
 	keyCursors                 datafile.Keys
 	fieldCursors               []datafile.Cursor
 	sequenceCursor, kindCursor datafile.Cursor
+	values                     []*datafile.Cursor // Of the fields that a stream reads; some are the cursors above.
 	stored, ranks              []*vector.Vector
 	wideSequences, wideKinds   vector.Vector
 }
 
-func (b *block) attach(file *datafile.File, e *engine.Engine) {
+func (b *block) attach(file *datafile.File, options *Options) {
 	if b.file != nil && b.file.File == file {
 		return
 	}
 	b.detach()
 	b.file = file.Open()
 	b.keyCursors.Attach(b.file)
-	if keys := len(file.Source.Key); b.ranks == nil {
-		b.stored, b.keys.Columns = make([]*vector.Vector, keys), make([]*vector.Vector, keys)
-		b.fields, b.fieldCursors = make([]*vector.Vector, len(e.Sequence)), make([]datafile.Cursor, len(e.Sequence))
-		b.ranks = vector.NewVectors(keys + len(e.Sequence))
+	if b.ranks == nil {
+		b.allocate(file.Source.Key, options)
 	}
-	for i, field := range e.Sequence {
+	for i, field := range options.Engine.Sequence {
 		b.fieldCursors[i].Attach(b.file, field)
+	}
+	for i, field := range options.Fields {
+		b.values[i].Attach(b.file, field)
 	}
 	b.sequenceCursor.Attach(b.file, datafile.Sequence)
 	b.kindCursor.Attach(b.file, datafile.Kind)
+}
+
+// allocate gives a field one cursor, whatever it is needed for, so that no page is decoded twice.
+func (b *block) allocate(key []int, options *Options) {
+	sequence := options.Engine.Sequence
+	b.stored, b.keys.Columns, b.ranks = make([]*vector.Vector, len(key)), make([]*vector.Vector, len(key)), vector.NewVectors(len(key))
+	b.fields, b.fieldCursors = make([]*vector.Vector, len(sequence)), make([]datafile.Cursor, len(sequence))
+	for _, field := range options.Fields {
+		cursor := new(datafile.Cursor)
+		switch {
+		case field == datafile.Sequence:
+			cursor = &b.sequenceCursor
+		case field == datafile.Kind:
+			cursor = &b.kindCursor
+		case slices.Contains(key, field):
+			cursor = &b.keyCursors.Cursors[slices.Index(key, field)]
+		case slices.Contains(sequence, field):
+			cursor = &b.fieldCursors[slices.Index(sequence, field)]
+		}
+		b.values = append(b.values, cursor)
+	}
 }
 
 func (b *block) detach() {
 	b.keyCursors.Detach()
 	for i := range b.fieldCursors {
 		b.fieldCursors[i].Detach()
+	}
+	for _, cursor := range b.values {
+		cursor.Detach()
 	}
 	b.sequenceCursor.Detach()
 	b.kindCursor.Detach()
@@ -93,19 +121,17 @@ func inKeyOrder(v, ranks *vector.Vector) *vector.Vector {
 }
 
 // loadOrder reads what decides between b's records and others.
-func (b *block) loadOrder(ctx context.Context, e *engine.Engine, withSequences bool) (err error) {
+func (b *block) loadOrder(ctx context.Context, withSequences, withKinds bool) (err error) {
 	for c := range b.fields {
-		v, err := b.fieldCursors[c].Read(ctx, b.window, b.rows)
-		if err != nil {
+		if b.fields[c], err = b.fieldCursors[c].Read(ctx, b.window, b.rows); err != nil {
 			return err
 		}
-		b.fields[c] = inKeyOrder(v, b.ranks[len(b.stored)+c])
 	}
 	b.sequences, b.kinds = nil, nil
 	if withSequences {
 		b.sequences, err = b.integers(ctx, &b.sequenceCursor, &b.wideSequences)
 	}
-	if err == nil && e.IgnoreDeletes && b.file.MayRetract() {
+	if err == nil && withKinds && b.file.MayRetract() {
 		b.kinds, err = b.integers(ctx, &b.kindCursor, &b.wideKinds)
 	}
 	if err == nil {
@@ -142,7 +168,7 @@ func (b *block) countUpTo(other *block) int {
 
 // abstains reports whether record i neither wins nor hides another.
 func (b *block) abstains(i int32) bool {
-	if b.kinds != nil && datafile.IsRetraction(b.kinds[i]) {
+	if b.kinds != nil && engine.Retracts(int8(b.kinds[i])) {
 		return true
 	}
 	if b.rows != nil {

@@ -20,46 +20,74 @@ type contest struct {
 	prober  hashtable.Prober
 	joined  vector.Batch
 	scratch vector.Vector
-	leaders []entrant // By key.
-	all     []int32
+
+	indexed          *vector.Batch // The keys of all blocks but the last,
+	ids              []int32       // and their numbers.
+	keys             int
+	matched, matches []int32   // The records of the last block that have one of those keys, and its number.
+	leaders          []entrant // By key.
+	all              []int32
 }
 
 // entrant is a record of a block, which is counted from 1.
 type entrant struct{ block, record int32 }
 
-// settle takes two or more blocks, and may reorder them.
-func (c *contest) settle(ctx context.Context, blocks []*block) error {
-	c.blocks = blocks
+// match numbers the keys of some blocks, and reports whether any two records share one. It moves the largest block
+// to the end: that one's keys get a number only if another block has them too.
+func (c *contest) match(blocks []*block) bool {
+	c.blocks, c.ids, c.matched, c.matches, c.keys = blocks, nil, nil, nil, 0
 	last := len(blocks) - 1
 	for i, b := range blocks {
 		if b.keys.Len > blocks[last].keys.Len {
 			blocks[i], blocks[last] = blocks[last], blocks[i]
 		}
 	}
-	indexed := c.join(blocks[:last])
-	ids := c.index.Build(indexed)
-	matched, matches := c.index.Find(&c.prober, blocks[last].keys.Columns, blocks[last].keys.Len)
-	if len(matched) == 0 && c.index.Len() == indexed.Len {
-		return nil
+	if last == 0 {
+		return false
 	}
-	for _, b := range blocks {
-		interleaved := slices.ContainsFunc(blocks, func(other *block) bool {
+	c.indexed = c.join(blocks[:last])
+	c.ids = c.index.Build(c.indexed)
+	c.keys = c.index.Len()
+	c.matched, c.matches = c.index.Find(&c.prober, blocks[last].keys.Columns, blocks[last].keys.Len)
+	return len(c.matched) > 0 || c.keys < len(c.ids)
+}
+
+func (c *contest) loadOrder(ctx context.Context, withKinds bool) error {
+	for _, b := range c.blocks {
+		interleaved := slices.ContainsFunc(c.blocks, func(other *block) bool {
 			return other != b && other.file.MinSequence <= b.file.MaxSequence && b.file.MinSequence <= other.file.MaxSequence
 		})
-		if err := b.loadOrder(ctx, c.engine, interleaved); err != nil {
+		if err := b.loadOrder(ctx, interleaved, withKinds); err != nil {
 			return err
 		}
 	}
-	c.leaders = vector.Resize(c.leaders, c.index.Len())
-	clear(c.leaders)
-	if len(c.all) < indexed.Len {
-		c.all = vector.Sequence(c.all, 0, indexed.Len)
+	return nil
+}
+
+// eachNumbered visits the records of each block that have a key's number.
+func (c *contest) eachNumbered(visit func(block int, records, keys []int32)) {
+	if len(c.all) < len(c.ids) {
+		c.all = vector.Sequence(c.all, 0, len(c.ids))
 	}
-	for i, b := range blocks[:last] {
-		c.enter(i, c.all[:b.keys.Len], ids)
+	ids, last := c.ids, len(c.blocks)-1
+	for i, b := range c.blocks[:last] {
+		visit(i, c.all[:b.keys.Len], ids)
 		ids = ids[b.keys.Len:]
 	}
-	c.enter(last, matched, matches)
+	visit(last, c.matched, c.matches)
+}
+
+// settle records the losers of some blocks, which it may reorder.
+func (c *contest) settle(ctx context.Context, blocks []*block) error {
+	if !c.match(blocks) {
+		return nil
+	}
+	if err := c.loadOrder(ctx, c.engine.IgnoreDeletes); err != nil {
+		return err
+	}
+	c.leaders = vector.Resize(c.leaders, c.keys)
+	clear(c.leaders)
+	c.eachNumbered(c.enter)
 	return nil
 }
 

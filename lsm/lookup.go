@@ -36,7 +36,7 @@ func (l *Lookup) Close() {
 // It does not apply file's own deletion vector.
 func (l *Lookup) KeepWinners(ctx context.Context, file *datafile.File, window rowset.Range, rows []int32) ([]int32, error) {
 	if l.own.file == nil || l.own.file.File != file {
-		l.own.attach(file, &l.merge.engine)
+		l.own.attach(file, &l.merge.options)
 		l.rivals = l.rivals[:0]
 		for _, run := range l.merge.rivals(file) {
 			l.rivals = append(l.rivals, l.walkers[run])

@@ -23,7 +23,13 @@ type Options struct {
 	Keys      predicate.Predicate
 	SliceRows int64 // How many rows of the largest run make one goroutine's piece of work.
 	Budget    *memory.Budget
-	RowsRead  *atomic.Int64 // Counts the keys that are read.
+	RowsRead  *atomic.Int64 // Counts the keys that are read; may be nil.
+
+	// The rest is for a [Stream].
+	Fields    []int // What it reads; [datafile.Kind] must be among them.
+	BlockRows int64 // The most rows that a step takes from one run.
+	// Passive is how many of the section's last runs only answer for keys that the others have.
+	Passive int
 }
 
 // Merge finds the losers of one section. Goroutines share it, and the work.
@@ -57,6 +63,9 @@ func NewMerge(section Section, options Options) *Merge {
 	m := &Merge{
 		section: section, engine: options.Engine, options: options, remote: section[0][0].Source.Remote,
 		rowsRead: options.RowsRead, newest: make([]int64, len(section)), account: options.Budget.Account("merging"),
+	}
+	if m.rowsRead == nil {
+		m.rowsRead = new(atomic.Int64)
 	}
 	files := slices.Concat(section...)
 	for i, run := range section {
@@ -100,9 +109,8 @@ func (m *Merge) WorthLookup() bool { return !m.started.Load() && m.allowance.Loa
 // Mask returns the dead rows of a file: those in its deletion vector, and the losers. The first calls merge together.
 func (m *Merge) Mask(ctx context.Context, file *datafile.File) (*rowset.Mask, error) {
 	m.started.Store(true)
-	m.setup.Do(func() { m.setupErr = m.prepare(ctx) })
-	if m.setupErr != nil {
-		return nil, m.setupErr
+	if _, err := m.Slices(ctx); err != nil {
+		return nil, err
 	}
 	if slice := m.work.claim(none); slice != none {
 		m.mergeFrom(ctx, slice)
@@ -113,6 +121,19 @@ func (m *Merge) Mask(ctx context.Context, file *datafile.File) (*rowset.Mask, er
 	return m.inputs[file].mask, nil
 }
 
+// Slices cuts the merge into ranges of keys, once, and returns how many there are.
+func (m *Merge) Slices(ctx context.Context) (int, error) {
+	m.setup.Do(func() { m.setupErr = m.prepare(ctx) })
+	if m.setupErr != nil {
+		return 0, m.setupErr
+	}
+	return len(m.work.slices), nil
+}
+
+// Claim returns a slice that no one has claimed, the one after previous if it can, or a negative number.
+// The first claim of a goroutine passes a negative number.
+func (m *Merge) Claim(previous int) int { return m.work.claim(max(previous, none)) }
+
 // prepare finds the rows whose keys are wanted, and cuts the work.
 func (m *Merge) prepare(ctx context.Context) error {
 	files := slices.Concat(m.section...)
@@ -120,7 +141,9 @@ func (m *Merge) prepare(ctx context.Context) error {
 	var size int64
 	for _, file := range files {
 		m.inputs[file] = new(input)
-		size += file.Rows / 8
+		if m.options.Fields == nil {
+			size += file.Rows / 8
+		}
 	}
 	if err := m.account.Hold(size); err != nil {
 		return err
@@ -129,7 +152,7 @@ func (m *Merge) prepare(ctx context.Context) error {
 		return err
 	}
 	var most int64
-	for i, run := range m.section {
+	for i, run := range m.section[:len(m.section)-m.options.Passive] {
 		var rows int64
 		for _, file := range run {
 			rows += m.inputs[file].wanted.Len()
@@ -150,14 +173,16 @@ func (m *Merge) prepare(ctx context.Context) error {
 	return nil
 }
 
-func (m *Merge) prepareFile(ctx context.Context, file *datafile.File) error {
+func (m *Merge) prepareFile(ctx context.Context, file *datafile.File) (err error) {
 	h, in := file.Open(), m.inputs[file]
 	defer h.Close()
-	deleted, err := h.Deleted(ctx)
-	if err != nil {
-		return err
+	if in.wanted = file.AllRows(); m.options.Fields == nil {
+		deleted, err := h.Deleted(ctx)
+		if err != nil {
+			return err
+		}
+		in.mask = rowset.NewMask(file.Rows, deleted)
 	}
-	in.wanted, in.mask = file.AllRows(), rowset.NewMask(file.Rows, deleted)
 	keys := m.options.Keys.Simplify(file.Stats)
 	if in.wanted, err = h.ByPages(ctx, in.wanted, keys); err == nil {
 		in.wanted, err = h.ByKeySearch(ctx, in.wanted, keys)

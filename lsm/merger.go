@@ -12,48 +12,84 @@ import (
 // A step takes about stepRows from all runs together, which keeps its work in the processor's cache.
 const stepRows, minBlockRows = 1 << 16, 256
 
-// merger is one goroutine's part in a merge.
+// merger is one goroutine's walk through the slices of a merge, in steps that each settle a range of keys.
 type merger struct {
 	*Merge
-	contest contest
-	lead    *walker
-	others  []*walker
-	limit   int64 // Of a block's rows.
-	takers  []*walker
-	counts  []int
-	blocks  []*block
+	contest         contest
+	all             []*walker
+	lead            *walker
+	others, passive []*walker
+	limit           int64 // Of a block's rows.
+
+	// skipsLead passes over the largest run's keys that no other run has, without reading them: updates often touch
+	// a small part of it. skipped is what the last step passed over.
+	skipsLead bool
+	skipped   rowset.Set
+
+	slice  int
+	takers []*walker
+	counts []int
+	blocks []*block
 }
 
-// mergeFrom merges a claimed slice, and then as many more as it can claim.
-func (m *Merge) mergeFrom(ctx context.Context, slice int) {
-	walkers := m.walkers(true)
-	w := &merger{
-		Merge: m, contest: contest{engine: &m.engine}, limit: max(stepRows/int64(len(walkers)), minBlockRows),
-		lead: walkers[m.lead], others: slices.Delete(slices.Clone(walkers), m.lead, m.lead+1),
+func (m *Merge) newMerger(skipsLead bool) *merger {
+	w := &merger{Merge: m, contest: contest{engine: &m.engine}, all: m.walkers(true), skipsLead: skipsLead, slice: none}
+	active := len(w.all) - m.options.Passive
+	w.lead, w.others, w.passive = w.all[m.lead], slices.Delete(slices.Clone(w.all[:active]), m.lead, m.lead+1), w.all[active:]
+	if w.limit = max(stepRows/int64(len(w.all)), minBlockRows); m.options.BlockRows > 0 {
+		w.limit = min(w.limit, m.options.BlockRows)
 	}
-	for previous := none; slice != none; previous, slice = slice, m.work.claim(slice) {
-		m.work.finish(w.mergeSlice(ctx, slice, slice == previous+1))
-	}
-	for _, walker := range walkers {
+	return w
+}
+
+func (w *merger) close() {
+	for _, walker := range w.all {
 		walker.close()
 	}
 }
 
-func (w *merger) mergeSlice(ctx context.Context, number int, inPlace bool) (err error) {
+// mergeFrom records the losers of a claimed slice, and then of as many more as it can claim.
+func (m *Merge) mergeFrom(ctx context.Context, slice int) {
+	w := m.newMerger(true)
+	defer w.close()
+	for ; slice != none; slice = m.work.claim(slice) {
+		m.work.finish(w.mergeSlice(ctx, slice))
+	}
+}
+
+func (w *merger) mergeSlice(ctx context.Context, slice int) (err error) {
 	defer fault.Recover(&err)
-	if !inPlace {
-		if err := w.moveAfter(ctx, w.work.slices[number-1]); err != nil {
+	for err = w.begin(ctx, slice); err == nil; err = w.contest.settle(ctx, w.blocks) {
+		if err := w.step(ctx); err != nil || len(w.blocks) == 0 {
 			return err
 		}
 	}
-	w.enterSlice(w.work.slices[number])
-	last := number == len(w.work.slices)-1
-	for more := true; more && err == nil && (last || len(w.lead.left) > 0); {
-		if more, err = w.step(ctx, last); err == nil {
-			err = ctx.Err()
+	return err
+}
+
+// begin moves to the start of a slice. That costs nothing after the end of the one before.
+func (w *merger) begin(ctx context.Context, number int) error {
+	if number != w.slice+1 {
+		bound := datafile.Bound{}
+		if number > 0 {
+			before := w.work.slices[number-1]
+			end := before.rows.Span().To
+			w.enterSlice(slice{before.file, rowset.Of(end-1, end)})
+			if err := w.lead.peek(ctx, 1); err != nil {
+				return err
+			}
+			bound = datafile.Bound{Key: w.lead.key(0), After: true}
+		}
+		if err := each(w.remote, w.others, func(other *walker) error { return other.seek(ctx, bound) }); err != nil {
+			return err
+		}
+		for _, walker := range w.passive {
+			walker.left = nil
 		}
 	}
-	return err
+	w.slice = number
+	w.enterSlice(w.work.slices[number])
+	return nil
 }
 
 func (w *merger) enterSlice(s slice) {
@@ -61,51 +97,66 @@ func (w *merger) enterSlice(s slice) {
 	w.lead.left, w.lead.next = s.rows, len(w.lead.run)
 }
 
-// moveAfter puts the other runs where merging a slice would have left them.
-func (w *merger) moveAfter(ctx context.Context, s slice) error {
-	end := s.rows.Span().To
-	w.enterSlice(slice{s.file, rowset.Of(end-1, end)})
-	if err := w.lead.peek(ctx, 1); err != nil {
+// step leaves in blocks all records up to the lowest key that ends some run's next block: none at the end of the slice.
+func (w *merger) step(ctx context.Context) error {
+	w.takers, w.blocks, w.skipped = w.takers[:0], w.blocks[:0], nil
+	lastSlice := w.slice == len(w.work.slices)-1
+	if err := ctx.Err(); err != nil || len(w.lead.left) == 0 && !lastSlice {
 		return err
 	}
-	bound := datafile.Bound{Key: w.lead.key(0), After: true}
-	return each(w.remote, w.others, func(other *walker) error { return other.seek(ctx, bound) })
-}
-
-// step settles the keys up to the lowest that ends some run's next block. It reports whether there may be more.
-func (w *merger) step(ctx context.Context, lastSlice bool) (bool, error) {
 	w.lead.fetchAhead(ctx)
-	if err := each(w.remote, w.others, func(other *walker) error { return other.peek(ctx, w.limit) }); err != nil {
-		return false, err
+	if err := w.peekAll(ctx, w.others); err != nil {
+		return err
 	}
-	w.takers = w.takers[:0]
-	for _, other := range w.others {
-		if other.keys.Len > 0 {
-			w.takers = append(w.takers, other)
+	if w.skipsLead {
+		if err := w.skipLead(ctx); err != nil || len(w.lead.left) == 0 && !lastSlice {
+			return err
 		}
 	}
-	if len(w.takers) == 0 {
-		return false, nil
+	if err := w.peekAll(ctx, []*walker{w.lead}); err != nil || len(w.takers) == 0 {
+		return err
 	}
-	// Keys that no other run has need not be read. Updates often touch a small part of the largest run.
-	lowest := slices.MinFunc(w.takers, func(a, b *walker) int { return a.compare(0, &b.block, 0) })
-	if err := w.lead.skipTo(ctx, datafile.Bound{Key: lowest.key(0)}); err != nil {
-		return false, err
-	}
-	if len(w.lead.left) > 0 {
-		if err := w.lead.peek(ctx, w.limit); err != nil {
-			return false, err
+	if len(w.passive) > 0 {
+		lowest := w.lowest()
+		err := each(w.remote, w.passive, func(walker *walker) error { return walker.catchUp(ctx, lowest) })
+		if err == nil {
+			err = w.peekAll(ctx, w.passive)
 		}
-		w.takers = append(w.takers, w.lead)
-	} else if !lastSlice {
-		return false, nil
+		if err != nil {
+			return err
+		}
 	}
-	return true, w.settleTakers(ctx)
+	return w.cutBlocks(ctx)
 }
 
-func (w *merger) settleTakers(ctx context.Context) error {
+func (w *merger) peekAll(ctx context.Context, walkers []*walker) error {
+	err := each(w.remote, walkers, func(walker *walker) error { return walker.peek(ctx, w.limit) })
+	for _, walker := range walkers {
+		if walker.keys.Len > 0 {
+			w.takers = append(w.takers, walker)
+		}
+	}
+	return err
+}
+
+// lowest returns the place before the takers' lowest key.
+func (w *merger) lowest() datafile.Bound {
+	return datafile.Bound{Key: slices.MinFunc(w.takers, func(a, b *walker) int { return a.compare(0, &b.block, 0) }).key(0)}
+}
+
+func (w *merger) skipLead(ctx context.Context) (err error) {
+	w.skipped = w.lead.left
+	if len(w.takers) == 0 {
+		w.lead.left = nil
+	} else if err = w.lead.skipTo(ctx, w.lowest()); len(w.lead.left) > 0 {
+		w.skipped = w.skipped.Clip(rowset.Range{To: w.lead.left[0].From})
+	}
+	return err
+}
+
+func (w *merger) cutBlocks(ctx context.Context) error {
 	bound := slices.MinFunc(w.takers, func(a, b *walker) int { return a.compare(a.keys.Len-1, &b.block, b.keys.Len-1) })
-	w.counts, w.blocks = w.counts[:0], w.blocks[:0]
+	w.counts = w.counts[:0]
 	for _, taker := range w.takers {
 		w.counts = append(w.counts, taker.countUpTo(&bound.block))
 	}
@@ -120,8 +171,5 @@ func (w *merger) settleTakers(ctx context.Context) error {
 			w.blocks = append(w.blocks, &taker.block)
 		}
 	}
-	if len(w.blocks) < 2 {
-		return nil
-	}
-	return w.contest.settle(ctx, w.blocks)
+	return nil
 }

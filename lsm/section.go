@@ -2,7 +2,8 @@
 //
 // It merges positions, not rows: only keys are read, and the result is a mask of the losers in each file, a deletion
 // vector computed on read. A [Merge] settles all keys; a [Lookup] settles a few rows that survived a filter.
-// A retraction wins like any record. It is for the reader to drop it.
+// A retraction wins like any record. It is for the reader to drop it. Where that is not enough, because records are
+// folded or rewritten, a [Stream] takes the same steps and hands out each key's records.
 package lsm
 
 import (

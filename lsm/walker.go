@@ -12,8 +12,12 @@ import (
 	"github.com/tarnlake/tarn/internal/rowset"
 )
 
-// parallelRequests is how many files are waited for at once on an object store.
-const parallelRequests = 16
+const (
+	// parallelRequests is how many files are waited for at once on an object store.
+	parallelRequests = 16
+	// bytesAhead is about how much one goroutine fetches ahead, over all runs.
+	bytesAhead = 32 << 20
+)
 
 // walker reads the keys of a run, a block at a time.
 type walker struct {
@@ -25,6 +29,7 @@ type walker struct {
 
 	next    int        // The file to go on with.
 	left    rowset.Set // Of the current file.
+	fetched rowset.Range
 	release func()
 }
 
@@ -32,6 +37,7 @@ func (m *Merge) walkers(merging bool) []*walker {
 	walkers := make([]*walker, len(m.section))
 	for i, run := range m.section {
 		walkers[i] = &walker{merge: m, run: run, merging: merging}
+		walkers[i].passive = i >= len(m.section)-m.options.Passive
 	}
 	return walkers
 }
@@ -50,7 +56,7 @@ func (w *walker) enter(at int) {
 	if w.file != nil && w.file.File != file {
 		w.close()
 	}
-	w.attach(file, &w.merge.engine)
+	w.attach(file, &w.merge.options)
 	w.next, w.left = at+1, file.AllRows()
 	if w.merging {
 		w.left, w.mask = w.merge.inputs[file].wanted, w.merge.inputs[file].mask
@@ -68,6 +74,14 @@ func (w *walker) seek(ctx context.Context, b datafile.Bound) error {
 	return w.skipTo(ctx, b)
 }
 
+// catchUp moves forwards to the first key after b.
+func (w *walker) catchUp(ctx context.Context, b datafile.Bound) error {
+	if len(w.left) > 0 && b.Precedes(w.file.Last) {
+		return w.skipTo(ctx, b)
+	}
+	return w.seek(ctx, b)
+}
+
 // skipTo passes over the current file's keys that come before b.
 func (w *walker) skipTo(ctx context.Context, b datafile.Bound) error {
 	if len(w.left) == 0 {
@@ -81,11 +95,40 @@ func (w *walker) skipTo(ctx context.Context, b datafile.Bound) error {
 
 func (w *walker) advance(row int64) { w.left = w.left.Clip(rowset.Range{From: row, To: w.file.Rows}) }
 
+// fetchAhead keeps the next rows of the current file coming from an object store.
 func (w *walker) fetchAhead(ctx context.Context) {
-	if w.merging && w.release == nil && w.file.Source.Remote {
-		fields := slices.Concat(w.file.Source.Key, w.merge.engine.Sequence)
-		w.release = w.file.Prefetch(ctx, fields, w.merge.inputs[w.file.File].wanted)
+	if !w.merging || !w.merge.remote || len(w.left) == 0 {
+		return
 	}
+	file, options, from := w.file, &w.merge.options, w.left[0].From
+	if w.release != nil && from >= w.fetched.From && from < w.fetched.From+w.fetched.Len()/2 {
+		return
+	}
+	fields := slices.Concat(file.Source.Key, options.Engine.Sequence)
+	if !w.passive {
+		fields = append(fields, options.Fields...)
+	}
+	rowBytes := float64(file.Size) / float64(file.Rows) * min(float64(len(fields))/float64(len(file.Source.Schema.Fields)), 1)
+	w.fetched = rowset.Range{From: from, To: from + 2 + int64(min(bytesAhead/float64(len(w.merge.section))/rowBytes, datafile.MaxRows))}
+	if previous := w.release; previous != nil {
+		defer previous()
+	}
+	w.release = file.Prefetch(ctx, fields, w.merge.inputs[file.File].wanted.Clip(w.fetched))
+}
+
+// nextWindow returns up to limit of the next rows, as far as a page of any column that is read.
+func (w *walker) nextWindow(ctx context.Context, rows rowset.Range, limit int64) (rowset.Range, error) {
+	rows.To = min(rows.To, rows.From+limit)
+	for _, cursor := range w.values {
+		if cursor.Started() {
+			page, err := cursor.PageAround(ctx, rows.From)
+			if err != nil {
+				return rows, err
+			}
+			rows.To = min(rows.To, page.To)
+		}
+	}
+	return rows, nil
 }
 
 // peek loads up to limit of the next records without passing them. At the end of the run it loads none.
@@ -98,8 +141,10 @@ func (w *walker) peek(ctx context.Context, limit int64) error {
 		w.enter(w.next)
 	}
 	w.fetchAhead(ctx)
-	window := w.left[0]
-	window.To = min(window.To, window.From+limit)
+	window, err := w.nextWindow(ctx, w.left[0], limit)
+	if err != nil {
+		return err
+	}
 	for c := range w.keyCursors.Cursors {
 		page, err := w.keyCursors.Cursors[c].PageAround(ctx, window.From)
 		if err != nil {

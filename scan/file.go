@@ -36,6 +36,7 @@ type sectionScan struct {
 	open  sync.Once
 	merge *lsm.Merge
 	left  atomic.Int32 // Files that are not finished.
+	lone  sync.Map     // Of a section that is folded: from a file to a function that narrows it, once.
 }
 
 // ladder is the rungs that look into a file, cheapest first.
@@ -56,8 +57,11 @@ func (s *Scan) open(t task) (*fileScan, error) {
 	f := &fileScan{task: t, plannedFile: s.plan.files[t.number], filters: s.published()}
 	f.users.Store(1)
 	f.handle, f.account = f.Open(), s.request.Budget.Account("a deletion vector")
+	if f.folds() {
+		return f, s.openFolded(f)
+	}
 	if f.section != nil {
-		t.shared.open.Do(func() { t.shared.merge = s.newMerge(f) })
+		t.shared.open.Do(func() { t.shared.merge = s.newMerge(f, nil) })
 	}
 	rows, err := s.narrow(f)
 	s.plan.tally.done.Add(f.Rows - rows.Len())
@@ -76,11 +80,15 @@ func (s *Scan) open(t task) (*fileScan, error) {
 	return f, s.cut(f, rows)
 }
 
-func (s *Scan) newMerge(f *fileScan) *lsm.Merge {
-	return lsm.NewMerge(f.section.runs, lsm.Options{
+func (s *Scan) newMerge(f *fileScan, fields []int) *lsm.Merge {
+	options := lsm.Options{
 		Engine: f.section.engine, Keys: predicate.And(s.plan.prunable(), s.mergeKeys).Only(f.Source.Key...),
-		SliceRows: int64(morselBatches * s.request.BatchSize), Budget: s.request.Budget, RowsRead: &s.plan.tally.decoded,
-	})
+		SliceRows: int64(morselBatches * s.request.BatchSize), Budget: s.request.Budget, Fields: fields,
+	}
+	if fields != nil {
+		options.BlockRows = int64(s.request.BatchSize)
+	}
+	return lsm.NewMerge(f.section.runs, options)
 }
 
 // narrow takes a file down the ladder, with the plan's predicate and the live filters.
@@ -177,7 +185,7 @@ func (f *fileScan) release() {
 	// The merge may keep the file open for the sake of others.
 	f.handle.Forget(f.isKey)
 	f.handle.Close()
-	if f.shared.left.Add(-1) == 0 {
+	if f.shared.left.Add(-1) == 0 && f.shared.merge != nil {
 		f.shared.merge.Close()
 	}
 }

@@ -45,6 +45,8 @@ type section struct {
 	largest int64 // The rows of its largest run.
 }
 
+func (f plannedFile) folds() bool { return f.section != nil && f.section.engine.Folds() }
+
 // Plan reads the manifests. Goroutines may plan one table at once.
 func (t *Table) Plan(ctx context.Context, pruning Pruning) (*Plan, error) {
 	if err := t.checkFields(pruning.Predicate.Columns()); err != nil {

@@ -175,12 +175,12 @@ func (p *planner) planBucket(b *bucket) error {
 	files = slices.DeleteFunc(files, p.lacksWantedKeys)
 	first, how := len(p.files), direct
 	if p.needsMerging(files) {
-		err = p.planSections(files, b.count)
+		p.planSections(files, b.count)
 	} else {
 		p.addWanted(files, b.count)
 	}
 	if len(p.files) == first {
-		return err
+		return nil
 	}
 	switch {
 	case slices.ContainsFunc(p.files[first:], func(f plannedFile) bool { return f.section != nil }):
@@ -192,7 +192,7 @@ func (p *planner) planBucket(b *bucket) error {
 	}
 	p.tally.modes[how]++
 	p.tally.buckets = append(p.tally.buckets, files)
-	return err
+	return nil
 }
 
 // lacksWantedKeys reports whether a file neither holds nor hides a wanted row.
@@ -231,15 +231,17 @@ func (p *planner) addWanted(files []*datafile.File, buckets int) {
 }
 
 // planSections forms sections before pruning by value: a file that yields no rows still hides older ones.
-func (p *planner) planSections(files []*datafile.File, buckets int) error {
+func (p *planner) planSections(files []*datafile.File, buckets int) {
 	for _, runs := range lsm.Sections(files) {
-		if len(runs) > 1 {
-			if err := p.engine.CanMerge(); err != nil {
-				return err
-			}
-		}
 		first := len(p.files)
-		p.addWanted(slices.Concat(runs...), buckets)
+		if len(runs) > 1 && p.engine.Folds() {
+			// A folded row can match although none of its records does.
+			for _, file := range slices.Concat(runs...) {
+				p.files = append(p.files, plannedFile{File: file, buckets: buckets})
+			}
+		} else {
+			p.addWanted(slices.Concat(runs...), buckets)
+		}
 		if len(runs) == 1 || len(p.files) == first {
 			continue
 		}
@@ -250,7 +252,6 @@ func (p *planner) planSections(files []*datafile.File, buckets int) error {
 			wanted[i].section = s
 		}
 	}
-	return nil
 }
 
 // newSection leaves out the files that are too old to hide a wanted row. It returns nil if nothing is left to merge.

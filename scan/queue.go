@@ -45,7 +45,7 @@ func (q *queue) fill(s *Scan) {
 	}
 	var current *section
 	for number, file := range s.plan.files {
-		if s.request.Buckets != nil && !s.request.Buckets(file.Bucket) {
+		if s.request.Buckets != nil && !s.request.Buckets(file.Bucket) || file.folds() && file.section == current {
 			continue
 		}
 		t := task{number: number}
@@ -56,7 +56,7 @@ func (q *queue) fill(s *Scan) {
 			t.shared = q.sections[len(q.sections)-1]
 			t.shared.left.Add(1)
 		}
-		if q.order != nil {
+		if q.order != nil && !file.folds() {
 			t.rank = q.order.rankOf(file.Stats(q.order.Fields[0]))
 		}
 		q.waiting = append(q.waiting, t)
@@ -179,7 +179,7 @@ func (q *queue) fetchAhead(morsels int) {
 	for _, f := range q.ready {
 		share := min(float64(len(q.scan.fields))/float64(len(f.Source.Schema.Fields)), 1)
 		for i, m := range f.morsels {
-			if morsels <= 0 || bytes <= 0 {
+			if morsels <= 0 || bytes <= 0 || f.folds() {
 				return
 			}
 			morsels--

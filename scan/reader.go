@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"slices"
-
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/rowset"
@@ -16,8 +14,8 @@ const firstWindow = 32
 // Reader takes work from its scan. It belongs to one goroutine. Readers that stop early hold up no others.
 type Reader struct {
 	scan    *Scan
-	cursors []datafile.Cursor // By the scan's fields.
-	outputs []*datafile.Cursor
+	own     []datafile.Cursor  // By the scan's fields.
+	cursors []*datafile.Cursor // Those, or a fold's.
 	account memory.Account
 	sieve
 
@@ -29,6 +27,7 @@ type Reader struct {
 
 	merge  *lsm.Merge
 	lookup *lsm.Lookup
+	fold   *fold
 
 	batch  vector.Batch
 	rowIDs vector.Vector
@@ -36,11 +35,8 @@ type Reader struct {
 
 // Reader adds a reader. It may be called from any goroutine.
 func (s *Scan) Reader() *Reader {
-	r := &Reader{scan: s, cursors: make([]datafile.Cursor, len(s.fields)), account: s.request.Budget.Account("reading pages")}
+	r := &Reader{scan: s, own: make([]datafile.Cursor, len(s.fields)), account: s.request.Budget.Account("reading pages")}
 	r.batch.Columns, r.size = make([]*vector.Vector, len(s.request.Fields)), s.firstWindow()
-	for _, field := range s.request.Fields {
-		r.outputs = append(r.outputs, r.cursor(field))
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.readers = append(s.readers, r)
@@ -59,13 +55,7 @@ func (s *Scan) firstWindow() int64 {
 	}
 }
 
-// cursor returns nil for [RowID].
-func (r *Reader) cursor(field int) *datafile.Cursor {
-	if at := slices.Index(r.scan.fields, field); at >= 0 {
-		return &r.cursors[at]
-	}
-	return nil
-}
+func (r *Reader) cursor(field int) *datafile.Cursor { return r.cursors[r.scan.slots[field]] }
 
 // Next returns 1 to BatchSize rows, valid until the next call, or nil at the end.
 func (r *Reader) Next() (*vector.Batch, error) {
@@ -73,19 +63,16 @@ func (r *Reader) Next() (*vector.Batch, error) {
 		if err := r.scan.ctx.Err(); err != nil {
 			return nil, err
 		}
-		if len(r.left) == 0 {
-			if err := r.takeMorsel(); err != nil || r.morsel == nil {
-				return nil, err
-			}
-			continue
+		more, err := r.advance()
+		if err == nil && more {
+			err = r.sift()
+		} else if err == nil {
+			err = r.takeMorsel()
 		}
-		if err := r.advance(); err != nil {
+		if err != nil || r.morsel == nil {
 			return nil, err
 		}
-		if err := r.sift(); err != nil {
-			return nil, err
-		}
-		if r.count() > 0 {
+		if more && r.count() > 0 {
 			return r.emit()
 		}
 	}
@@ -103,8 +90,8 @@ func (r *Reader) takeMorsel() (err error) {
 		}
 	}
 	var size int64
-	for i := range r.cursors {
-		size += r.cursors[i].Size()
+	for i := range r.own {
+		size += r.own[i].Size()
 	}
 	if err := r.account.Hold(size); err != nil {
 		return err
@@ -119,6 +106,10 @@ func (r *Reader) takeMorsel() (err error) {
 	} else {
 		r.attach(r.morsel.file)
 	}
+	if r.file.folds() {
+		r.fold, err = s.newFold(r.file)
+		return err
+	}
 	if r.left, err = s.renarrow(r.morsel); len(r.left) > 0 {
 		s.fetch(r.morsel)
 	}
@@ -130,15 +121,21 @@ func (r *Reader) finishMorsel() {
 		r.scan.plan.tally.done.Add(r.morsel.rows.Len())
 		r.morsel.release()
 	}
+	if r.fold != nil {
+		r.fold.stream.Close()
+		r.fold = nil
+	}
 	r.flush(r.scan.plan.tally)
 	r.morsel, r.left, r.emitted = nil, nil, 0
 }
 
 // attach moves to another file, or to none.
 func (r *Reader) attach(f *fileScan) {
-	for i := range r.cursors {
-		if r.cursors[i].Detach(); f != nil {
-			r.cursors[i].Attach(f.handle, r.scan.fields[i])
+	r.cursors = make([]*datafile.Cursor, len(r.own))
+	for i := range r.own {
+		r.cursors[i] = &r.own[i]
+		if r.own[i].Detach(); f != nil {
+			r.own[i].Attach(f.handle, r.scan.fields[i])
 		}
 	}
 	if r.lookup != nil && (f == nil || f.merge != r.merge) {
@@ -164,8 +161,14 @@ func (r *Reader) close() {
 	r.account.Release()
 }
 
-// advance moves the window to the next rows of the morsel. It ends with a page, so that no column is copied.
-func (r *Reader) advance() error {
+// advance moves the window to the next rows of the morsel, if there are any. It ends with a page, so that no column
+// is copied.
+func (r *Reader) advance() (bool, error) {
+	if r.fold != nil {
+		return r.advanceFold()
+	} else if len(r.left) == 0 {
+		return false, nil
+	}
 	backwards := r.file.fromEnd && r.scan.request.Order.Descending
 	window := r.left.Span()
 	if backwards {
@@ -174,11 +177,11 @@ func (r *Reader) advance() error {
 		window.To = min(window.To, window.From+r.size)
 	}
 	r.size = min(2*r.size, int64(r.scan.request.BatchSize))
-	for i := range r.cursors {
-		if cursor := &r.cursors[i]; cursor.Started() && !backwards {
+	for _, cursor := range r.cursors {
+		if cursor.Started() && !backwards {
 			page, err := cursor.PageAround(r.scan.ctx, window.From)
 			if err != nil {
-				return err
+				return false, err
 			}
 			window.To = min(window.To, page.To)
 		}
@@ -190,18 +193,18 @@ func (r *Reader) advance() error {
 	} else if r.left = r.left.From(window.To); len(r.left) > 0 && r.left[0].From < window.To {
 		r.left = r.left.Clip(rowset.Range{From: window.To, To: r.file.Rows})
 	}
-	return nil
+	return true, nil
 }
 
 // emit reads the requested fields of the window's survivors.
 func (r *Reader) emit() (_ *vector.Batch, err error) {
-	if r.file.Source.Remote {
+	if r.file.Source.Remote && r.fold == nil {
 		defer r.fetchLate(r.survivors())()
 	}
-	for i, cursor := range r.outputs {
-		if cursor == nil {
+	for i, field := range r.scan.request.Fields {
+		if field == RowID {
 			r.batch.Columns[i] = r.locate()
-		} else if r.batch.Columns[i], err = r.read(cursor); err != nil {
+		} else if r.batch.Columns[i], err = r.read(field); err != nil {
 			return nil, err
 		}
 	}

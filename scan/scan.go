@@ -19,8 +19,8 @@ type Scan struct {
 	cancel  context.CancelFunc
 
 	conjuncts []predicate.Predicate // Of the plan's predicate, and last the one that drops retractions.
-	fields    []int                 // All that are read: first those that filters need.
-	filtering int                   // How many those are.
+	fields    []int                 // All that are read.
+	slots     map[int]int           // Where each stands among them.
 	queue     queue
 
 	begin       sync.Once
@@ -35,7 +35,7 @@ type Scan struct {
 
 // Start waits for nothing: the first [Reader.Next] waits for the runtime filters. The scan must be closed.
 func (p *Plan) Start(ctx context.Context, request Request) (*Scan, error) {
-	s := &Scan{plan: p, request: request}
+	s := &Scan{plan: p, request: request, slots: map[int]int{}}
 	s.conjuncts = append(slices.Clip(p.predicate.Conjuncts()), predicate.In(datafile.Kind, datafile.Adds))
 	s.need(p.predicate.Columns()...)
 	for _, live := range request.Live {
@@ -45,10 +45,12 @@ func (p *Plan) Start(ctx context.Context, request Request) (*Scan, error) {
 		s.need(condition.Fields...)
 	}
 	s.need(datafile.Kind)
-	s.filtering = len(s.fields)
 	s.need(request.Fields...)
 	if err := p.table.checkFields(s.fields); err != nil {
 		return nil, err
+	}
+	if err := s.checkFolds(); err != nil {
+		return nil, p.table.blame(err)
 	}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.queue.fill(s)
@@ -57,8 +59,8 @@ func (p *Plan) Start(ctx context.Context, request Request) (*Scan, error) {
 
 func (s *Scan) need(fields ...int) {
 	for _, field := range fields {
-		if field != RowID && !slices.Contains(s.fields, field) {
-			s.fields = append(s.fields, field)
+		if _, known := s.slots[field]; field != RowID && !known {
+			s.slots[field], s.fields = len(s.fields), append(s.fields, field)
 		}
 	}
 }

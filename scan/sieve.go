@@ -3,7 +3,6 @@ package scan
 import (
 	"slices"
 
-	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/rowset"
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -105,15 +104,18 @@ func (r *Reader) arrange() {
 	f := r.file
 	r.early, r.late = r.early[:0], r.late[:0]
 	for _, t := range r.steps {
-		if t.canFail || slices.ContainsFunc(t.fields, f.Casts) {
+		if t.canFail || !f.folds() && slices.ContainsFunc(t.fields, f.Casts) {
 			r.late = append(r.late, t)
 		} else {
 			r.early = append(r.early, t)
 		}
 	}
 	// Keys that the runtime filters reject are not merged, so their rows must go even if such a filter rests.
-	if unmerged := r.scan.mergeKeys.Only(f.Source.Key...); f.merge != nil {
-		if unmerged = unmerged.Simplify(f.Stats); !unmerged.IsTrue() {
+	if unmerged := r.scan.mergeKeys.Only(f.Source.Key...); f.merge != nil || f.folds() {
+		if !f.folds() {
+			unmerged = unmerged.Simplify(f.Stats)
+		}
+		if !unmerged.IsTrue() {
 			r.late = slices.Insert(r.late, 0, predicateStep(unmerged, byRuntimeFilter, -1))
 		}
 	}
@@ -151,7 +153,7 @@ func (r *Reader) apply(steps []*step) (err error) {
 		}
 		r.columns.Columns, r.columns.Len = vector.Resize(r.columns.Columns, len(t.fields)), r.count()
 		for i, field := range t.fields {
-			if r.columns.Columns[i], err = r.read(r.cursor(field)); err != nil {
+			if r.columns.Columns[i], err = r.read(field); err != nil {
 				return err
 			}
 		}
@@ -165,7 +167,11 @@ func (r *Reader) apply(steps []*step) (err error) {
 	return nil
 }
 
-func (r *Reader) read(cursor *datafile.Cursor) (*vector.Vector, error) {
+func (r *Reader) read(field int) (*vector.Vector, error) {
+	if r.fold != nil && r.fold.current != nil {
+		return r.fold.read(r.scan.slots[field], field, r.window, r.rows), nil
+	}
+	cursor := r.cursor(field)
 	v, err := cursor.Read(r.scan.ctx, r.window, r.rows)
 	if !r.touched && cursor.Started() {
 		r.touched, r.decoded = true, r.decoded+r.window.Len()

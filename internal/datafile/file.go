@@ -56,9 +56,6 @@ var (
 	remove = types.IntValue(3)
 )
 
-// IsRetraction reports whether a kind takes a row away.
-func IsRetraction(kind int64) bool { return kind&1 == 1 }
-
 func (f *File) origin(field int) origin {
 	if field < 0 {
 		return origin{stored: systemFields[field]}

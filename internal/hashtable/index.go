@@ -51,6 +51,9 @@ func eachPiece(keys *vector.Batch, p *Prober, visit func(piece *vector.Batch, fr
 // Len returns the number of distinct keys.
 func (x *Index) Len() int { return x.count }
 
+// InKeyOrder reports whether keys are numbered in ascending order. Otherwise they are in the order first met.
+func (x *Index) InKeyOrder() bool { return x.isBitmap }
+
 // Size returns the bytes that x holds.
 func (x *Index) Size() int64 {
 	return x.groups.Size() + int64(12*cap(x.bitmap.words)+4*cap(x.ids))
