@@ -175,6 +175,9 @@ func (d Domain) Points(limit int) ([]types.Value, bool) {
 		if v.IsNull() || end.IsNull() {
 			return nil, false
 		}
+		if length := end.Int.Sub(v.Int); v.Class == types.IntClass && (length.Hi != 0 || length.Lo > uint64(limit)) {
+			return nil, false
+		}
 		// Only integers come in runs; a longer interval of another class is as good as endless.
 		for run := 0; !equal(v, end); run++ {
 			if len(points) == limit || run > 0 && v.Class != types.IntClass {

@@ -11,16 +11,23 @@ import (
 // Selector finds the rows of vectors that are in a domain. It belongs to one goroutine.
 type Selector struct {
 	domain  Domain
-	ranks   []int64 // The edges of a domain of integers or floats, as 64-bit integers.
-	lowest  bool    // Whether the values below ranks are in.
+	ranks   []int64            // The edges of a domain of integers or floats, as 64-bit integers.
+	lowest  bool               // Whether the values below ranks are in.
+	members *vector.IntegerSet // Set if ranks are many, and what they hold lies close together.
+	*buffers
+}
+
+type buffers struct {
 	entries vector.EntryFilter
 	scratch vector.Vector
 	rows    []int32
 }
 
 // NewSelector returns a selector for domain.
-func NewSelector(domain Domain) *Selector {
-	s := &Selector{domain: domain, lowest: domain.Lowest}
+func NewSelector(domain Domain) *Selector { return newSelector(domain, new(buffers)) }
+
+func newSelector(domain Domain, b *buffers) *Selector {
+	s := &Selector{domain: domain, lowest: domain.Lowest, buffers: b}
 	for _, edge := range domain.Edges {
 		switch {
 		case edge.Class == types.FloatClass:
@@ -35,6 +42,21 @@ func NewSelector(domain Domain) *Selector {
 	return s
 }
 
+// isDense reports whether a bitmap would serve, and builds it once a batch is large enough to pay for that.
+func (s *Selector) isDense(rows int) bool {
+	n := len(s.ranks)
+	if s.members != nil || n <= 2 || n%2 == 1 || s.lowest || uint64(s.ranks[n-1]-s.ranks[0]) > uint64(16*rows) {
+		return s.members != nil
+	}
+	s.members = vector.NewIntegerSet(s.ranks[0], s.ranks[n-1])
+	for i := 0; i < n; i += 2 {
+		for member := s.ranks[i]; member < s.ranks[i+1]; member++ {
+			s.members.Add([]int64{member})
+		}
+	}
+	return true
+}
+
 // Select returns the rows of v that are in the domain, in order. They are valid until the next call.
 func (s *Selector) Select(v *vector.Vector) []int32 {
 	return s.entries.Select(v, s.domain.Null, s.selectFlat)
@@ -42,6 +64,9 @@ func (s *Selector) Select(v *vector.Vector) []int32 {
 
 func (s *Selector) selectFlat(v *vector.Vector) []int32 {
 	s.rows = vector.Resize(s.rows, v.Len)
+	if v.Width <= vector.Int64 && s.isDense(v.Len) {
+		return s.members.Select(s.rows, v, &s.scratch)
+	}
 	switch v.Width {
 	case vector.Int8:
 		return selectIntegers(s, vector.Values[int8](v))

@@ -27,7 +27,10 @@ func bounds64(values []int64) (least, most int64)
 func spread64(values []int64) uint64
 
 //go:noescape
-func selectInterval32(rows, values []int32, start, span uint32) int
+func selectInterval32(rows []int32, values []byte, start, span uint32, size int) int
+
+//go:noescape
+func selectFewMarks(rows, codes []int32, marks *[8]uint32) int
 
 //go:noescape
 func selectInterval64(rows []int32, values []int64, start, span uint64) int

@@ -131,9 +131,20 @@ loop:
 	VZEROUPPER
 	RET
 
-// func selectInterval32(rows, values []int32, start, span uint32) int
-// A value is selected if value - start <= span, unsigned.
-TEXT ·selectInterval32(SB), NOSPLIT, $0-64
+// INTERVAL32 is the loop of selectInterval32, for values that load reads eight at a time.
+#define INTERVAL32(load, bytes) \
+	load      (SI), Y2   \
+	VPSUBD    Y0, Y2, Y2 \
+	VPMINUD   Y1, Y2, Y3 \
+	VPCMPEQD  Y2, Y3, Y2 \
+	VMOVMSKPS Y2, AX     \
+	EMIT                 \
+	ADDQ      $bytes, SI \
+	SUBQ      $bytes, CX
+
+// func selectInterval32(rows []int32, values []byte, start, span uint32, size int) int
+// A value of size bytes, at most 4, is selected if value - start <= span, unsigned.
+TEXT ·selectInterval32(SB), NOSPLIT, $0-72
 	MOVQ         rows_base+0(FP), DI
 	MOVQ         values_base+24(FP), SI
 	MOVQ         values_len+32(FP), CX
@@ -145,12 +156,47 @@ TEXT ·selectInterval32(SB), NOSPLIT, $0-64
 	VPBROADCASTD X1, Y1
 	XORL         AX, AX
 	BEGIN_EMIT
+	CMPQ         size+56(FP), $2
+	JE           two
+	JG           four
+
+one:
+	INTERVAL32(VPMOVSXBD, 8)
+	JG  one
+	JMP done
+
+two:
+	INTERVAL32(VPMOVSXWD, 16)
+	JG  two
+	JMP done
+
+four:
+	INTERVAL32(VMOVDQU, 32)
+	JG four
+
+done:
+	END_EMIT
+	MOVQ DI, ret+64(FP)
+	RET
+
+// func selectFewMarks(rows, codes []int32, marks *[8]uint32) int
+TEXT ·selectFewMarks(SB), NOSPLIT, $0-64
+	MOVQ     rows_base+0(FP), DI
+	MOVQ     codes_base+24(FP), SI
+	MOVQ     codes_len+32(FP), CX
+	MOVQ     marks+48(FP), AX
+	VMOVDQU  (AX), Y0
+	VPCMPEQD Y1, Y1, Y1
+	VPSRLD   $27, Y1, Y1
+	XORL     AX, AX
+	BEGIN_EMIT
 
 loop:
 	VMOVDQU   (SI), Y2
-	VPSUBD    Y0, Y2, Y2
-	VPMINUD   Y1, Y2, Y3
-	VPCMPEQD  Y2, Y3, Y2
+	VPSRLD    $5, Y2, Y3
+	VPERMD    Y0, Y3, Y3 // The word that holds each code's bit,
+	VPANDN    Y1, Y2, Y2 // and how far that is from its top.
+	VPSLLVD   Y2, Y3, Y2
 	VMOVMSKPS Y2, AX
 	EMIT
 	ADDQ      $32, SI

@@ -14,9 +14,9 @@ func SelectInterval[T Integer](rows []int32, values []T, start int64, count uint
 	}
 	if head := forAssembly[int64](values); len(head) > 0 {
 		n, done = selectInterval64(rows, head, uint64(start), count-1), len(head)
-	} else if head := forAssembly[int32](values); len(head) > 0 {
+	} else if head := forAssembly[T](values); len(head) > 0 {
 		if first, span, some := narrowInterval(start, count); some {
-			n = selectInterval32(rows, head, first, span)
+			n = selectInterval32(rows, AsBytes(head), first, span, len(AsBytes(head[:1])))
 		}
 		done = len(head)
 	}
@@ -45,8 +45,21 @@ func narrowInterval(start int64, count uint64) (first, span uint32, some bool) {
 
 // SelectMarked writes to rows, which must be as long as codes, the positions of the codes whose mark is 1.
 func SelectMarked(rows, codes []int32, marks []int32) []int32 {
-	Gather(rows, marks, codes)
-	return SelectInterval(rows, rows[:len(codes)], 1, 1)
+	var few [8]uint32 // These fit in a register.
+	head := forAssembly[int32](codes)
+	if len(head) == 0 || len(marks) > min(32*len(few), len(head)) {
+		Gather(rows, marks, codes)
+		return SelectInterval(rows, rows[:len(codes)], 1, 1)
+	}
+	for i, mark := range marks {
+		few[i/32] |= uint32(mark) << (i % 32)
+	}
+	n := selectFewMarks(rows[:len(head)], head, &few)
+	for i := len(head); i < len(codes); i++ {
+		rows[n] = int32(i)
+		n += int(marks[codes[i]])
+	}
+	return rows[:n]
 }
 
 // EntryFilter runs a test that cannot fail once per dictionary entry instead of once per row.
