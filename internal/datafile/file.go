@@ -68,7 +68,7 @@ func (f *File) origin(field int) origin {
 		if position := p.schema.positions[field]; position >= 0 {
 			stored := &p.schema.Fields[position]
 			if written := p.entry.File.WriteColumns; written == nil || slices.Contains(*written, stored.Name) {
-				retyped := p.schema.Schema != f.Source.Schema && !keepsValues(stored.Type, f.Source.Schema.Fields[field].Type)
+				retyped := p.schema.ID != f.Source.Schema.ID && !keepsValues(stored.Type, f.Source.Schema.Fields[field].Type)
 				return origin{part: i, stored: *stored, retyped: retyped}
 			}
 		}

@@ -65,10 +65,6 @@ func NewSource(
 		}
 		stored := new(storedSchema)
 		s.stored[id] = stored
-		if id == schema.ID {
-			stored.match(schema, schema)
-			continue
-		}
 		group.Go(func() error {
 			old, err := branch.Schema(ctx, id)
 			if err == nil {
