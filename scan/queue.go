@@ -45,7 +45,7 @@ func (q *queue) fill(s *Scan) {
 	}
 	var current *section
 	for number, file := range s.plan.files {
-		if s.request.Buckets != nil && !s.request.Buckets(file.Bucket) || file.folds() && file.section == current {
+		if !s.wantsBucket(file.Bucket) || file.folds() && file.section == current {
 			continue
 		}
 		t := task{number: number}

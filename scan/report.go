@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/tarnlake/tarn/internal/datafile"
@@ -17,6 +18,7 @@ const (
 	byKeyRange
 	byFileStatistics
 	byMetadataAnswer
+	byBucketShuffle
 	byFileIndex
 	byRowGroup
 	byBloomFilter
@@ -31,8 +33,8 @@ const (
 )
 
 var rungNames = [rungs]string{
-	"manifest", "partition", "bucket", "level", "key range", "file statistics", "metadata answer", "file index",
-	"row group", "bloom filter", "page index", "key search", "deletion vector", "merge", "filter", "runtime filter", "topk",
+	"manifest", "partition", "bucket", "level", "key range", "file statistics", "metadata answer", "bucket shuffle",
+	"file index", "row group", "bloom filter", "page index", "key search", "deletion vector", "merge", "filter", "runtime filter", "topk",
 }
 
 // mode is how a bucket is read.
@@ -82,6 +84,9 @@ type tally struct {
 
 	files, rows   [rungs]atomic.Int64
 	done, decoded atomic.Int64
+	// asked has the buckets that scans were limited to, all of them together.
+	asked   sync.Map
+	limited atomic.Bool
 }
 
 func (t *tally) removeFile(by rung, file *datafile.File, rows int64) {
@@ -109,9 +114,23 @@ func (p *Plan) Report() Report {
 		report.BucketsRead += min(report.FilesRead-before, 1)
 	}
 	for by := range rungs {
-		if files, rows := t.files[by].Load(), t.rows[by].Load(); files > 0 || rows > 0 {
+		files, rows := t.files[by].Load(), t.rows[by].Load()
+		if by == byBucketShuffle && t.limited.Load() {
+			files, rows = p.unasked()
+		}
+		if files > 0 || rows > 0 {
 			report.Removed = append(report.Removed, Removal{rungNames[by], files, rows})
 		}
 	}
 	return report
+}
+
+func (p *Plan) unasked() (files, rows int64) {
+	for _, file := range p.files {
+		if _, asked := p.tally.asked.Load(file.Bucket); !asked {
+			parts, _ := file.Parts()
+			files, rows = files+parts, rows+file.Rows
+		}
+	}
+	return files, rows
 }

@@ -65,6 +65,17 @@ func (s *Scan) need(fields ...int) {
 	}
 }
 
+func (s *Scan) wantsBucket(bucket int) bool {
+	if s.request.Buckets == nil {
+		return true
+	}
+	wanted := s.request.Buckets(bucket)
+	if s.plan.tally.limited.Store(true); wanted {
+		s.plan.tally.asked.LoadOrStore(bucket, nil)
+	}
+	return wanted
+}
+
 // Close frees all that the scan holds. No Next may be running.
 func (s *Scan) Close() {
 	s.cancel()

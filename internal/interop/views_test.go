@@ -30,7 +30,6 @@ var refusals = map[string]string{
 	"cases.fallback_branch": "time travel with scan.fallback-branch",
 	"cases.nested":          "ARRAY",
 	"cases.orc":             "ORC",
-	"cases.partial_update":  "partial-update",
 }
 
 var recordedViews = sync.OnceValue(func() []view {

@@ -100,7 +100,7 @@ func (l *lateColumns) find(node plan.Node) []*plan.Fetch {
 }
 
 func (l *lateColumns) fetchFrom(scan *plan.Scan) []*plan.Fetch {
-	if scan.Estimated <= float64(l.top) {
+	if scan.Estimated <= float64(l.top) || !l.files[scan.Files].CanFetch() {
 		return nil
 	}
 	fetch := &plan.Fetch{Files: scan.Files}

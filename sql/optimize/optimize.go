@@ -42,7 +42,7 @@ func Optimize(ctx context.Context, query *plan.Query, tables []*scan.Table, env 
 		each(query.Root, o.addRuntimeFilters)
 	}
 	each(query.Root, o.addThreshold)
-	o.pruneColumns()
+	o.pruneColumns(files)
 	if settings.MetadataAggregates {
 		each(query.Root, useMetadata)
 	}

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
@@ -10,11 +11,12 @@ import (
 // can hold what all the nodes above need.
 type pruner struct {
 	*optimizer
+	files  []*scan.Plan
 	needed columnSet
 }
 
-func (o *optimizer) pruneColumns() {
-	p := &pruner{optimizer: o}
+func (o *optimizer) pruneColumns(files []*scan.Plan) {
+	p := &pruner{optimizer: o, files: files}
 	for _, column := range o.query.Output {
 		p.needed.add(column.ID)
 	}
