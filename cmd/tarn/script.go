@@ -18,8 +18,8 @@ import (
 const maxScriptBytes = 64 << 20
 
 // readScript returns the SQL of the argument, of -f or of standard input.
-func readScript(flags sqlFlags) (string, error) {
-	name, script, err := "standard input", "", error(nil)
+func readScript(flags sqlFlags) (script string, err error) {
+	name := "standard input"
 	switch {
 	case flags.text != nil:
 		name, script = "the SQL argument", *flags.text

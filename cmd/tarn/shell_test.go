@@ -5,6 +5,7 @@ package main
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -84,6 +85,10 @@ func TestCtrlCCancelsOnlyTheQuery(t *testing.T) {
 }
 
 func TestCtrlCEndsAScript(t *testing.T) {
+	// Tests that run in the background ignore SIGINT, and the command would inherit that.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt)
+	defer signal.Stop(caught)
 	user := attach(t, inShop(t, endless))
 	user.press("", "% scanned")
 	user.press("\x03", "tarn: cancelled")

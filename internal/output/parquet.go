@@ -27,7 +27,7 @@ type parquetWriter struct {
 	workers []parquetWorker
 
 	mutex sync.Mutex
-	file  *parquet.Writer
+	file  *parquet.GenericWriter[any]
 }
 
 type parquetWorker struct {
@@ -61,7 +61,7 @@ func newParquetWriter(w io.Writer, columns []types.Field, options Options) Write
 		}
 		root.fields = append(root.fields, parquet.Group{column.Name: parquet.Optional(node)}.Fields()...)
 	}
-	file := parquet.NewWriter(w, parquet.NewSchema("result", root), parquet.DataPageVersion(1),
+	file := parquet.NewGenericWriter[any](w, parquet.NewSchema("result", root), parquet.DataPageVersion(1),
 		parquet.Compression(fastSnappy{&parquet.Snappy}), parquet.DictionaryMaxBytes(dictionaryBytes))
 	return &parquetWriter{columns: columns, file: file, workers: make([]parquetWorker, options.Workers)}
 }
