@@ -103,7 +103,8 @@ func newTable(written *tabletest.Random, name string, rows []tabletest.Row) *tab
 	return converted
 }
 
-// settingsFor returns the defaults, one switch, a mix of switches and, for a join, each strategy.
+// settingsFor returns the defaults, one switch, a mix of switches and, for a join, each strategy. At times it adds
+// a memory limit that may be too low, under which the only other outcome allowed is an error that says so.
 func (w *world) settingsFor(q *query) [][]string {
 	relevant, runs := switches, [][]string{nil}
 	if len(q.from) > 1 {
@@ -114,6 +115,9 @@ func (w *world) settingsFor(q *query) [][]string {
 	}
 	mix := slices.DeleteFunc(slices.Concat(relevant, strategySwitches), func(string) bool { return !w.oneIn(3) })
 	runs = append(runs, []string{pick(w.generator, relevant...)}, mix)
+	if w.oneIn(5) {
+		runs = append(runs, []string{fmt.Sprint("exec_mem_limit=", 1<<(10+w.IntN(10)))})
+	}
 	for i := range runs {
 		batch := choose(w.large, pick(w.generator, 333, 4096, 65536), pick(w.generator, 1, 2, 7, 64, 4096, 4096))
 		runs[i] = append(runs[i], fmt.Sprint("batch_size=", batch), fmt.Sprint("parallel_pipeline_task_num=", pick(w.generator, 1, 2, 3, 8)))
@@ -124,7 +128,8 @@ func (w *world) settingsFor(q *query) [][]string {
 func (w *world) try(q *query, answer [][]value, settings []string) error {
 	lines, _, err := w.database.run(w.t.Context(), q.String(), settings...)
 	if err != nil {
-		return err
+		starved := len(settings) > 0 && strings.HasPrefix(settings[0], "exec_mem_limit") && strings.Contains(err.Error(), "exec_mem_limit")
+		return choose(starved, nil, err)
 	}
 	items, rows := q.items(), make([][]value, len(lines))
 	for i, line := range lines {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -72,15 +73,7 @@ func (l ParquetLayout) config(columns []Column) *parquet.WriterConfig {
 	config := parquet.DefaultWriterConfig()
 	group := parquet.Group{}
 	for _, column := range columns {
-		node := leafOf(column.Type)
-		switch {
-		case column.Encoding != nil:
-			node = parquet.Encoded(node, column.Encoding)
-		case l.NoDictionary || column.Type.Kind == types.Boolean:
-			node = parquet.Encoded(node, &parquet.Plain)
-		default:
-			node = parquet.Encoded(node, &parquet.RLEDictionary)
-		}
+		node := parquet.Encoded(leafOf(column.Type), l.encodingOf(column))
 		if !column.Type.NotNull {
 			node = parquet.Optional(node)
 		}
@@ -100,6 +93,19 @@ func (l ParquetLayout) config(columns []Column) *parquet.WriterConfig {
 	// The library allocates whole buffers up front, which would dominate the cost of tiny files.
 	config.PageBufferSize, config.WriteBufferSize = 64*min(len(columns[0].Values), 20_000)+256, 1024
 	return config
+}
+
+func (l ParquetLayout) encodingOf(column Column) encoding.Encoding {
+	isNaN := func(v types.Value) bool { return v.Class == types.FloatClass && math.IsNaN(v.Float()) }
+	switch {
+	case column.Encoding != nil:
+		return column.Encoding
+	case l.NoDictionary, column.Type.Kind == types.Boolean:
+		return &parquet.Plain
+	case slices.ContainsFunc(column.Values, isNaN):
+		return &parquet.Plain // The library records wrong bounds for a dictionary page with a NaN.
+	}
+	return &parquet.RLEDictionary
 }
 
 func (l ParquetLayout) strip(footer *format.FileMetaData) {

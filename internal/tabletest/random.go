@@ -2,7 +2,6 @@ package tabletest
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,9 +11,6 @@ import (
 
 // Poison in the column n marks a row version that must never be visible. It overflows if anything is added to it.
 const Poison = 1<<63 - 1
-
-// FirstDay is the least date in a random table, in days since 1970: 2024-12-29.
-const FirstDay = 20086
 
 // Shape is what random tables that will be joined should have in common.
 type Shape struct {
@@ -30,8 +26,6 @@ type Random struct {
 	random *rand.Rand
 	shape  Shape
 }
-
-var words = []string{"", "a", "ab", "abc", "b", "b%", "ba", "é", "zebra", "a long text that statistics cut", "a long text that stays apart"}
 
 // NewRandom writes a table with the columns p (the partition, if any), k and j (the key, if any), s (the sequence
 // field, if any), n (BIGINT, see [Poison]), v (INT) and others that come and go.
@@ -74,7 +68,7 @@ func (r *Random) randomSpec() Spec {
 	spec := Spec{Options: map[string]string{"bucket": fmt.Sprint(r.shape.Buckets)}, Columns: []types.Field{
 		{Name: "p", Type: Pick(r.random, integer, text, types.Of(types.Date))},
 		{Name: "k", Type: Pick(r.random, long, long, long, integer)},
-		{Name: "j", Type: Pick(r.random, integer, text)},
+		{Name: "j", Type: Pick(r.random, integer, integer, integer, text, text, types.DecimalOf(25, 2), types.TimestampOf(6))},
 		{Name: "s", Type: integer}, {Name: "n", Type: long}, {Name: "v", Type: integer},
 		{Name: "w", Type: text}, {Name: "x", Type: r.randomType()}, {Name: "y", Type: r.randomType()},
 	}}
@@ -88,7 +82,7 @@ func (r *Random) randomSpec() Spec {
 	if r.oneIn(2) {
 		spec.Partition = []string{"p"}
 	}
-	if set(3, "deletion-vectors.enabled", "true") {
+	if set(4, "deletion-vectors.enabled", "true") {
 		set(2, "deletion-vectors.bitmap64", "true")
 	}
 	if r.oneIn(5) {
@@ -102,7 +96,7 @@ func (r *Random) randomSpec() Spec {
 	if set(2, "bucket-key", "k") {
 		set(6, "bucket-function.type", "mod")
 	}
-	if set(3, "sequence.field", "s") {
+	if set(2, "sequence.field", "s") {
 		set(2, "sequence.field.sort-order", "descending")
 	}
 	set(8, "ignore-delete", "true")
@@ -191,62 +185,6 @@ func (r *Random) randomWrite(count, from, to int) {
 	}
 	r.Write(changes...)
 	r.note("write %d changes with k from %d below %d, retractions %t", count, from, to, retractions)
-}
-
-// randomRow makes values follow k loosely, so that statistics can prune, and each commit drift apart from the last.
-func (r *Random) randomRow(k, drift int) Row {
-	row := make(Row, len(r.fields))
-	for i, f := range r.fields {
-		place := float64((k+drift)%r.shape.Keys)/float64(r.shape.Keys)*0.9 + r.random.Float64()*0.1
-		if f.Name == "p" || f.Name == "j" || f.Name == "s" {
-			place = r.random.Float64()
-		}
-		switch {
-		case f.Name == "k":
-			row[i] = types.IntValue(int64(k))
-		case f.Name == "n" && r.curable() && r.oneIn(12):
-			row[i] = types.IntValue(Poison)
-		case f.Type.NotNull || !r.oneIn(8):
-			row[i] = r.ValueAt(f, place)
-		}
-	}
-	return row
-}
-
-// ValueAt returns the value that lies at a place from 0 to 1 in the range of a column, or outside it for other places.
-func (r *Random) ValueAt(f types.Field, place float64) types.Value {
-	among := func(n int) int64 { return int64((place+1)*float64(n)) - int64(n) }
-	t := f.Type
-	switch {
-	case f.Name == "p" && t.IsString():
-		return types.BytesValue(fmt.Sprint(20250110 + among(3)))
-	case f.Name == "p" && t.Kind == types.Date:
-		return types.IntValue(FirstDay + 2 + among(3))
-	case f.Name == "j" && t.IsString():
-		return types.BytesValue([]string{"a", "a key longer than a word", "b"}[min(max(among(3), 0), 2)])
-	case f.Name == "p", f.Name == "j", f.Name == "s":
-		return types.IntValue(among(3))
-	case t.IsString():
-		sorted := slices.Sorted(slices.Values(words))
-		return types.BytesValue(sorted[min(max(among(len(words)), 0), int64(len(words)-1))])
-	case t.Kind == types.Boolean:
-		return types.BoolValue(place >= 0.5)
-	case t.Kind == types.Date:
-		return types.IntValue(FirstDay + among(40))
-	case t.IsTimestamp():
-		// Quarter days, and a tick either side of them.
-		quarter := types.SecondsPerDay / 4 * types.Pow10(t.TickDigits())
-		return types.IntValue((4*FirstDay+among(24))*quarter + among(72)%3 - 1)
-	case t.Kind == types.Double && r.oneIn(30):
-		return types.FloatValue(Pick(r.random, math.NaN(), math.Copysign(0, -1)))
-	case t.Kind == types.Double:
-		return types.FloatValue(float64(among(80)-20) / 4)
-	case t.Kind == types.Decimal:
-		return types.IntValue(25 * (among(200) - 50))
-	case t.Kind == types.SmallInt:
-		return types.IntValue(among(300) - 150)
-	}
-	return types.IntValue(among(r.shape.Keys))
 }
 
 // curable reports whether the table can get rid of a row.
