@@ -20,7 +20,7 @@ var order = strings.Fields(`
 	internal/vector internal/vector/arrowbatch internal/binaryrow internal/rowset internal/hashtable
 	internal/predicate internal/sorter internal/output
 	internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex
-	snapshot snapshot/commit snapshot/expire
+	snapshot snapshot/commit snapshot/expire internal/doris
 	internal/datafile
 	lsm/engine lsm
 	scan
