@@ -56,7 +56,8 @@ func newParquetWriter(w io.Writer, columns []types.Field, options Options) Write
 	var root orderedGroup
 	for _, column := range columns {
 		node := parquetNode(column.Type)
-		if column.Type.Kind != types.Boolean {
+		// The library records wrong bounds for a dictionary page that holds a NaN.
+		if column.Type.Kind != types.Boolean && !column.Type.IsFloat() {
 			node = parquet.Encoded(node, &parquet.RLEDictionary)
 		}
 		root.fields = append(root.fields, parquet.Group{column.Name: parquet.Optional(node)}.Fields()...)
