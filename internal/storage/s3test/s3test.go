@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -77,7 +78,9 @@ func Serve(t testing.TB, dir string) *Server {
 		t.Fatal(err)
 	}
 	s := &Server{URL: "s3://" + bucket + "/" + folder, backend: backend, s3: gofakes3.New(backend).Server()}
-	listener := httptest.NewServer(http.HandlerFunc(s.serve))
+	listener := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	listener.Config.ErrorLog = log.New(t.Output(), "", 0) // It remarks on each request that a client cancels.
+	listener.Start()
 	t.Cleanup(func() {
 		listener.CloseClientConnections()
 		listener.Close()
