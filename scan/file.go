@@ -109,7 +109,9 @@ func (s *Scan) narrow(f *fileScan) (rows rowset.Set, err error) {
 		own, both := static, runtime
 		if step.rung == byKeySearch {
 			// A key column that the file's statistics have decided is still part of the prefix to search for.
-			if !slices.ContainsFunc(slices.Concat(own.Columns(), both.Columns()), f.isKey) {
+			if worth, err := s.mayFindByOrder(f, rows, slices.Concat(own.Columns(), both.Columns())); err != nil {
+				return nil, err
+			} else if !worth {
 				continue
 			}
 			if own = s.plan.predicate; !both.IsTrue() {
@@ -124,6 +126,15 @@ func (s *Scan) narrow(f *fileScan) (rows rowset.Set, err error) {
 		}
 	}
 	return rows, nil
+}
+
+// mayFindByOrder reports whether a file is sorted by any of the fields that are filtered on.
+func (s *Scan) mayFindByOrder(f *fileScan, rows rowset.Set, filtered []int) (bool, error) {
+	if len(rows) == 0 || !slices.ContainsFunc(filtered, f.Stores) {
+		return false, nil
+	}
+	order, err := f.handle.Order(s.ctx)
+	return slices.ContainsFunc(filtered, func(field int) bool { return slices.Contains(order, field) }), err
 }
 
 func (f *fileScan) isKey(field int) bool { return slices.Contains(f.Source.Key, field) }

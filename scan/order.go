@@ -43,8 +43,12 @@ func (o *Order) compare(a, b rank) int {
 func (s *Scan) cutInOrder(f *fileScan, rows rowset.Set) error {
 	order := s.request.Order
 	field := order.Fields[0]
-	if f.fromEnd = f.sortedAs(order); f.fromEnd {
-		field = f.Source.Key[0]
+	sortedBy, err := f.handle.Order(s.ctx)
+	if err != nil {
+		return err
+	}
+	if f.fromEnd = f.sortedAs(order, sortedBy); f.fromEnd {
+		field = sortedBy[0]
 	}
 	pages, err := f.handle.Pages(s.ctx, rows, field)
 	for _, page := range pages {
@@ -66,16 +70,16 @@ func (s *Scan) cutInOrder(f *fileScan, rows rowset.Set) error {
 }
 
 // sortedAs reports whether f's rows, read forwards or backwards, are in the whole order of a TopK.
-func (f *fileScan) sortedAs(order *Order) bool {
+func (f *fileScan) sortedAs(order *Order, sortedBy []int) bool {
 	stored := slices.DeleteFunc(slices.Clone(order.Fields), func(field int) bool { return !f.Stores(field) })
 	for i, field := range stored {
-		if i == len(f.Source.Key) {
-			break // No two rows tie on the whole key.
+		if i == len(sortedBy) {
+			return order.Rows > 0 && len(f.Source.Key) > 0 // No two rows tie on a whole primary key.
 		}
 		nullsAgree := order.NullsFirst != order.Descending || f.Stats(field).NoNulls
-		if field != f.Source.Key[i] || !nullsAgree || f.Source.Schema.Fields[field].Type.IsFloat() {
+		if field != sortedBy[i] || !nullsAgree || f.Source.Schema.Fields[field].Type.IsFloat() {
 			return false
 		}
 	}
-	return order.Rows > 0 && len(f.Source.Key) > 0
+	return order.Rows > 0 && len(sortedBy) > 0
 }

@@ -26,9 +26,9 @@ type Handle struct {
 }
 
 type openPart struct {
-	source  *storage.File
-	parquet once[*parquet.File]
-	index   once[*fileindex.Index]
+	source, indexFile *storage.File
+	parquet           once[*parquet.File]
+	index             once[*fileindex.Index]
 }
 
 type once[T any] struct {
@@ -71,8 +71,10 @@ func (h *Handle) Close() {
 		if file := h.open[i].parquet.value; file != nil {
 			file.Close()
 		}
-		if source := h.open[i].source; source != nil {
-			_ = source.Close() // It was only read.
+		for _, source := range [...]*storage.File{h.open[i].source, h.open[i].indexFile} {
+			if source != nil {
+				_ = source.Close() // It was only read.
+			}
 		}
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/tarnlake/tarn/internal/fileindex"
 	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/storage"
 )
 
 const (
@@ -64,11 +64,11 @@ func (h *Handle) indexedColumn(ctx context.Context, field int, domain predicate.
 		return nil, nil
 	}
 	meta := &h.parts[from.part].entry.File
-	beside := slices.IndexFunc(meta.ExtraFiles, func(name string) bool { return strings.HasSuffix(name, ".index") })
+	beside := slices.IndexFunc(meta.ExtraFiles, isIndex)
 	if len(meta.EmbeddedIndex) == 0 && (beside < 0 || !h.Source.mayIndex(field)) {
 		return nil, nil
 	}
-	index, err := h.open[from.part].index.get(func() (*fileindex.Index, error) { return h.openIndex(ctx, from.part, beside) })
+	index, err := h.index(ctx, from.part, beside)
 	var rows *roaring.Bitmap
 	if err == nil {
 		rows, err = index.Rows(from.stored.Name, from.stored.Type, domain, h.Rows)
@@ -79,6 +79,11 @@ func (h *Handle) indexedColumn(ctx context.Context, field int, domain predicate.
 	return rows, nil
 }
 
+// index opens a part's indexes, which are embedded or else in the extra file at a position.
+func (h *Handle) index(ctx context.Context, part, beside int) (*fileindex.Index, error) {
+	return h.open[part].index.get(func() (*fileindex.Index, error) { return h.openIndex(ctx, part, beside) })
+}
+
 func (h *Handle) openIndex(ctx context.Context, part, beside int) (*fileindex.Index, error) {
 	entry := h.parts[part].entry
 	data := entry.File.EmbeddedIndex
@@ -86,6 +91,9 @@ func (h *Handle) openIndex(ctx context.Context, part, beside int) (*fileindex.In
 		path, err := h.Source.layout.ExtraFile(entry, entry.File.ExtraFiles[beside])
 		if err != nil {
 			return nil, err
+		}
+		if !path.Remote() {
+			return h.open[part].openLocalIndex(ctx, path)
 		}
 		// No manifest records this file's size, so reading parts of it would take one more round trip.
 		if data, err = path.ReadAll(ctx); err != nil {
@@ -98,4 +106,14 @@ func (h *Handle) openIndex(ctx context.Context, part, beside int) (*fileindex.In
 		}
 		return data[offset:][:n], nil
 	}, int64(len(data)))
+}
+
+// openLocalIndex reads only what searches ask for. The file stays open with the handle.
+func (p *openPart) openLocalIndex(ctx context.Context, path storage.Path) (_ *fileindex.Index, err error) {
+	if p.indexFile, err = path.OpenLocal(); err != nil {
+		return nil, err
+	}
+	return fileindex.Open(func(offset int64, n int) ([]byte, error) {
+		return p.indexFile.Read(ctx, offset, n, new([]byte))
+	}, p.indexFile.Size())
 }

@@ -27,17 +27,19 @@ func (b Bound) precedes(order int) bool { return order > 0 || order == 0 && !b.A
 type KeyRange struct{ From, To Bound }
 
 // KeyRanges returns ranges, in order, that hold the keys of all rows that p accepts. It returns false if p has no say.
-func (s *Source) KeyRanges(p predicate.Predicate) ([]KeyRange, bool) {
+func (s *Source) KeyRanges(p predicate.Predicate) ([]KeyRange, bool) { return s.rangesIn(s.Key, p) }
+
+func (s *Source) rangesIn(key []int, p predicate.Predicate) ([]KeyRange, bool) {
 	prefixes := [][]types.Value{nil}
-	for i, field := range s.Key {
+	for i, field := range key {
 		domain := p.DomainOf(field)
 		// Files tell the two zeros of a float apart, and SQL does not.
-		if domain.IsEverything() || s.keyTypes[i].IsFloat() {
+		if domain.IsEverything() || s.Schema.Fields[field].Type.IsFloat() {
 			break
 		}
 		points, few := domain.Points(maxKeyRanges / max(len(prefixes), 1))
 		// Intervals take fewer searches than the points in them, so points are listed only for the next column's sake.
-		if !few || i+1 == len(s.Key) || p.DomainOf(s.Key[i+1]).IsEverything() {
+		if !few || i+1 == len(key) || p.DomainOf(key[i+1]).IsEverything() {
 			return rangesOf(prefixes, domain), true
 		}
 		if domain.Null {

@@ -13,15 +13,18 @@ import (
 type Keys struct {
 	Cursors []Cursor
 	handle  *Handle
+	fields  []int
 }
 
 // Attach points k at a file, which must stay open until k is detached.
-func (k *Keys) Attach(h *Handle) {
-	if k.handle = h; len(k.Cursors) != len(h.Source.Key) {
+func (k *Keys) Attach(h *Handle) { k.attach(h, h.Source.Key) }
+
+func (k *Keys) attach(h *Handle, fields []int) {
+	if k.handle, k.fields = h, fields; len(k.Cursors) != len(fields) {
 		k.Detach()
-		k.Cursors = make([]Cursor, len(h.Source.Key))
+		k.Cursors = make([]Cursor, len(fields))
 	}
-	for i, field := range h.Source.Key {
+	for i, field := range fields {
 		k.Cursors[i].Attach(h, field)
 	}
 }
@@ -36,12 +39,15 @@ func (k *Keys) Detach() {
 // Seek returns the first row of within whose key comes after b, or the end of within.
 func (k *Keys) Seek(ctx context.Context, within rowset.Range, b Bound) (int64, error) {
 	switch {
+	case k.handle.First == nil && len(b.Key) == 0: // Only an open end has no key.
+		return within.To, nil
+	case k.handle.First == nil: // The manifest of an append table has no keys.
 	case b.Precedes(k.handle.First):
 		return within.From, nil
 	case !b.Precedes(k.handle.Last):
 		return within.To, nil
 	}
-	pages, err := k.handle.pagesAround(ctx, b.Key[0])
+	pages, err := k.handle.pagesAround(ctx, k.fields[0], b.Key[0])
 	low := min(max(pages.From, within.From), within.To)
 	high := max(min(pages.To, within.To), low)
 	for low < high && err == nil {
@@ -71,12 +77,12 @@ func (k *Keys) compare(ctx context.Context, row int64, prefix []types.Value) (in
 }
 
 // pagesAround returns rows such that the first key column is below v before them, and above v after them.
-func (h *Handle) pagesAround(ctx context.Context, v types.Value) (rowset.Range, error) {
+func (h *Handle) pagesAround(ctx context.Context, field int, v types.Value) (rowset.Range, error) {
 	around := rowset.Range{To: h.Rows}
-	if h.Source.keyTypes[0].IsFloat() {
+	if h.Source.Schema.Fields[field].Type.IsFloat() {
 		return around, nil
 	}
-	pages, err := h.keyPages.get(func() ([]Page, error) { return h.Pages(ctx, h.AllRows(), h.Source.Key[0]) })
+	pages, err := h.keyPages.get(func() ([]Page, error) { return h.Pages(ctx, h.AllRows(), field) })
 	// Cut or missing bounds need not be in order. A search still ends next to a page that is proved to lie outside.
 	first := sort.Search(len(pages), func(i int) bool {
 		return pages[i].Stats.Max.IsNull() || types.Compare(pages[i].Stats.Max, v) >= 0
@@ -93,17 +99,18 @@ func (h *Handle) pagesAround(ctx context.Context, v types.Value) (rowset.Range, 
 	return around, err
 }
 
-// ByKeySearch uses binary search, in a file that is sorted by key.
+// ByKeySearch uses binary search, in a file that has an [Handle.Order].
 func (h *Handle) ByKeySearch(ctx context.Context, rows rowset.Set, p predicate.Predicate) (rowset.Set, error) {
-	ranges, ok := h.Source.KeyRanges(p)
+	order, err := h.Order(ctx)
+	ranges, ok := h.Source.rangesIn(order, p)
 	if !ok || len(rows) == 0 {
-		return rows, nil
+		return rows, err
 	}
 	var keys Keys
-	keys.Attach(h)
+	keys.attach(h, order)
 	defer keys.Detach()
 	if rows.Len() <= prefetchedSearch {
-		defer h.Prefetch(ctx, h.Source.Key[:1], rows)()
+		defer h.Prefetch(ctx, order[:1], rows)()
 	}
 	var found rowset.Set
 	rest := rows.Span()

@@ -1,6 +1,8 @@
 // Package datafile reads a table's data files as the table's schema sees them: columns are matched by field id,
 // cast if their type has changed, and NULL if the file is older than they are.
 //
+// A [Writer] makes new files.
+//
 // A field is a position in the schema that is being read, or one of [Sequence] and [Kind].
 package datafile
 

@@ -11,13 +11,6 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
-func appendInts(data []byte, values ...int) []byte {
-	for _, n := range values {
-		data = binary.BigEndian.AppendUint32(data, uint32(n))
-	}
-	return data
-}
-
 // uniqueColumn returns a version 2 bitmap index of an INT column "c" whose row n holds 2n.
 func uniqueColumn(blocks, perBlock int) []byte {
 	rows, blockSize := blocks*perBlock, 4+12*perBlock

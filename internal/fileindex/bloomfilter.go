@@ -7,6 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
 const (
@@ -58,16 +59,49 @@ func (f bloomFilter) mayHold(v types.Value, t types.Type) bool {
 	}
 }
 
+// bit returns the position of a hash's i-th bit, counted from one.
+func (f bloomFilter) bit(hash uint64, i int64) uint32 {
+	combined := int32(hash) + int32(i)*int32(hash>>32)
+	return uint32(max(combined, ^combined)) % uint32(min(8*len(f.bits), 1<<31))
+}
+
 func (f bloomFilter) test(hash uint64) bool {
-	combined := int32(hash)
-	for range f.hashes {
-		combined += int32(hash >> 32)
-		bit := int(max(combined, ^combined)) % (8 * len(f.bits))
-		if f.bits[bit/8]>>(bit%8)&1 == 0 {
+	for i := range f.hashes {
+		if bit := f.bit(hash, i+1); f.bits[bit/8]>>(bit%8)&1 == 0 {
 			return false
 		}
 	}
 	return true
+}
+
+func bloomBits(items int, falsePositives float64) float64 {
+	ln2 := math.Log(2)
+	return -float64(items) * math.Log(falsePositives) / (ln2 * ln2)
+}
+
+// newBloomFilter returns an empty filter of the size that Java chooses.
+func newBloomFilter(items int, falsePositives float64) bloomFilter {
+	size := int(bloomBits(items, falsePositives))/8 + 1
+	return bloomFilter{bits: make([]byte, size), hashes: max(1, int64(math.Round(float64(8*size)/float64(items)*math.Ln2)))}
+}
+
+func (f bloomFilter) add(hash uint64) {
+	for i := range f.hashes {
+		bit := f.bit(hash, i+1)
+		f.bits[bit/8] |= 1 << (bit % 8)
+	}
+}
+
+func (f bloomFilter) addAll(keys, scratch *vector.Vector) {
+	if keys = keys.Flat(scratch); keys.Width == vector.Bytes {
+		for _, span := range vector.Values[vector.Span](keys) {
+			f.add(xxhash.Sum64(span.In(keys.Heap)))
+		}
+		return
+	}
+	for _, n := range vector.Values[int64](keys) {
+		f.add(mix(n))
+	}
 }
 
 // mix is Thomas Wang's hash, with the signed shifts that Paimon gives it.

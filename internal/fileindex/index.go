@@ -1,4 +1,4 @@
-// Package fileindex reads the indexes that Paimon keeps for one data file, in its manifest entry or in a file beside it.
+// Package fileindex reads and builds the indexes that Paimon keeps for one data file, in its manifest entry or beside it.
 //
 //	| magic | version | header size | columns | per column: name, indexes, per index: kind, start, size | indexes |
 //
@@ -45,7 +45,7 @@ var kinds = []struct {
 	name   string
 	search func(*reader, query) *roaring.Bitmap
 }{
-	{"bitmap", searchBitmap}, {"range-bitmap", searchRangeBitmap}, {"bsi", searchBitSliced}, {"bloom-filter", searchBloomFilter},
+	{bitmapKind, searchBitmap}, {rangeBitmapKind, searchRangeBitmap}, {bitSlicedKind, searchBitSliced}, {bloomKind, searchBloomFilter},
 }
 
 // Open reads the header of a container of size bytes.

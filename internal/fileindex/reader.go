@@ -8,6 +8,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/bitmap"
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
 // How far a reader reads ahead. The distance doubles with each read, since each may be a round trip.
@@ -91,15 +92,17 @@ func (r *reader) value(t types.Type) types.Value {
 		return types.FloatValue(float64(math.Float32frombits(uint32(r.integer(4)))))
 	case types.Double:
 		return types.FloatValue(math.Float64frombits(uint64(r.integer(8))))
-	case types.Boolean, types.TinyInt:
-		return types.IntValue(r.integer(1))
-	case types.SmallInt:
-		return types.IntValue(r.integer(2))
-	case types.Int, types.Date, types.Time:
-		return types.IntValue(r.integer(4))
 	default:
-		return types.IntValue(r.integer(8))
+		return types.IntValue(r.integer(int64(valueWidth(t))))
 	}
+}
+
+// valueWidth returns the bytes of a stored value that is not a string.
+func valueWidth(t types.Type) int {
+	if t.Kind == types.Float {
+		return 4
+	}
+	return min(vector.WidthOf(t).Size(), 8)
 }
 
 // hasValues reports whether indexes can store values of a scalar type.

@@ -32,6 +32,15 @@ func (p Path) Open(_ context.Context, size int64) (*File, error) {
 	return &File{path: p, size: size, object: object}, nil
 }
 
+// OpenLocal opens a file on local disk, whatever its size.
+func (p Path) OpenLocal() (*File, error) {
+	file, size, err := openLocal(p.name)
+	if err != nil {
+		return nil, p.describe(err)
+	}
+	return &File{path: p, size: size, object: file}, nil
+}
+
 // CheckSize returns an error if a file's size is not the recorded one.
 func CheckSize(size, recorded int64) error {
 	if size != recorded {

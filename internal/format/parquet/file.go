@@ -1,4 +1,4 @@
-// Package parquet reads Parquet files a page at a time, straight into vectors.
+// Package parquet reads and writes Parquet files a page at a time, straight into and from vectors.
 //
 //	"PAR1" | row group: a chunk per column: [dictionary page] data pages | ... | bloom filters | page indexes |
 //	footer | footer length (LE i32) | "PAR1"
@@ -114,6 +114,16 @@ func (f *File) layOut(rows int64) error {
 		return fmt.Errorf("it has %d rows, but the manifest says %d", first, rows)
 	}
 	return nil
+}
+
+// Metadata returns the footer's value for a key, if it has one.
+func (f *File) Metadata(key string) string {
+	for _, pair := range f.meta.KeyValueMetadata {
+		if pair.Key == key {
+			return pair.Value
+		}
+	}
+	return ""
 }
 
 // Close lets go of what was fetched ahead.

@@ -1,0 +1,61 @@
+package fileindex
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/snapshot"
+)
+
+// rebuilt returns the sample with a container of our making.
+func (s sample) rebuilt(t *testing.T) sample {
+	words := strings.Fields(s.variant)
+	options := snapshot.Options{"file-index." + words[0] + ".columns": "c"}
+	for _, word := range words[1:] {
+		key, value, _ := strings.Cut(word, "=")
+		options["file-index."+words[0]+".c."+key] = value
+	}
+	builder := NewBuilder(must(Configured([]types.Field{{Name: "c", Type: s.t}}, options)))
+	for part := range slices.Chunk(s.values, 37) {
+		builder.Append(&vector.Batch{Columns: []*vector.Vector{vector.FromValues(s.t, part...)}, Len: len(part)})
+	}
+	if s.container = must(builder.Finish()); !must(open(s.container)).Has("c") {
+		t.Errorf("no %s index of %s", s.variant, s.t)
+	}
+	return s
+}
+
+func TestBuiltIndexesEqualJavas(t *testing.T) {
+	samples, _ := load(t)
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, java := range samples {
+		ours := java.rebuilt(t)
+		// Java lays out the bitmaps of this kind in the order of a hash table.
+		unordered := strings.HasPrefix(java.variant, bitmapKind)
+		if len(ours.container) != len(java.container) || !unordered && !bytes.Equal(ours.container, java.container) {
+			t.Errorf("%s of %s: our %d bytes differ from Java's %d", java.variant, java.t, len(ours.container), len(java.container))
+		}
+		for range 20 {
+			domain := predicate.OneOf(java.near(random))
+			domain.Null = random.IntN(4) == 0
+			if got, want := must(ours.search(domain)), must(java.search(domain)); (got == nil) != (want == nil) || got != nil && !got.Equals(want) {
+				t.Errorf("%s of %s: %v gives %v, want %v", java.variant, java.t, domain, got, want)
+			}
+		}
+	}
+}
+
+func TestBadBloomOptionsAreRefused(t *testing.T) {
+	for _, bad := range [][2]string{{"fpp", "0"}, {"fpp", "1"}, {"fpp", "NaN"}, {"fpp", "x"}, {"items", "0"}, {"items", "2000000000"}} {
+		options := snapshot.Options{"file-index.bloom-filter.columns": "c", "file-index.bloom-filter.c." + bad[0]: bad[1]}
+		if _, err := Configured([]types.Field{{Name: "c", Type: integer}}, options); err == nil || !strings.Contains(err.Error(), bad[0]) {
+			t.Errorf("%v: got %v", bad, err)
+		}
+	}
+}

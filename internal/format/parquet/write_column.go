@@ -1,0 +1,227 @@
+package parquet
+
+import (
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/tarnlake/tarn/internal/hashtable"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// internStep is how many values a dictionary takes at once. It bounds the scratch memory of each column's table.
+const (
+	internStep    = 1024
+	internScratch = 40 * internStep
+)
+
+// encoder turns the values of one leaf into the pages of a chunk. It starts with a dictionary, and gives that up if
+// the first page does not gain by it, or once it is too large.
+type encoder struct {
+	*leafColumn
+	work *workspace
+
+	// The open page has codes or values, and no definition levels until one of its rows is NULL.
+	entries     int // Its values and NULLs.
+	codes       []int32
+	values      vector.Vector
+	definitions []int32
+
+	coding     bool // Whether values still go into the dictionary.
+	dictionary hashtable.Groups
+	keys       [1]*vector.Vector
+
+	chunkState
+}
+
+// chunkState is what has been encoded of a chunk.
+type chunkState struct {
+	dictionaryPage encodedPage
+	pages          []encodedPage
+	encodedBytes   int
+	summary        Summary
+	hashes         []uint64
+	bloom          []byte
+
+	compared, plainWins bool // Whether deltas were tried against plain values, and with what result.
+	rawPages            int  // How many more pages are not worth compressing.
+}
+
+func (e *encoder) reset() {
+	e.chunkState = chunkState{pages: e.pages[:0], hashes: e.hashes[:0]}
+	e.coding = !e.NoDictionary && e.stored.physical != format.Boolean
+	e.dictionary.Reset()
+	e.clearPage()
+}
+
+func (e *encoder) clearPage() {
+	e.entries, e.codes, e.definitions = 0, e.codes[:0], e.definitions[:0]
+	e.values.Reset(vector.Int8, 0)
+}
+
+func (e *encoder) size() int64 {
+	size := int64(4*cap(e.codes)+4*cap(e.definitions)+8*cap(e.hashes)) + e.values.Size()
+	if table := e.dictionary.Size(); table > 0 {
+		size += table + min(4*table, internScratch)
+	}
+	return size
+}
+
+func (e *encoder) openBytes() int {
+	return len(e.codes)*codeWidth(e.dictionary.Len())/8 + e.stored.plainSize(&e.values)
+}
+
+func (e *encoder) dictionaryBytes() int {
+	if e.dictionary.Len() == 0 {
+		return 0
+	}
+	return e.stored.plainSize(e.dictionary.Keys()[0])
+}
+
+// append adds values, whose NULL flags it ignores. definitions is nil if every row has a value.
+func (e *encoder) append(values *vector.Vector, definitions []int32) error {
+	o, part := &e.work.options, &e.work.part
+	for done := 0; done < values.Len || len(definitions) > 0; {
+		room := o.PageRows - e.entries
+		count := e.fit(values, done, min(room, values.Len-done))
+		entries := count
+		if definitions != nil {
+			entries, count = e.appendLevels(definitions[:min(room, len(definitions))], count)
+			definitions = definitions[entries:]
+		} else if len(e.definitions) > 0 {
+			e.defineUpTo(e.entries + entries)
+		}
+		part.View(values, done, done+count)
+		part.Nulls = nil
+		e.appendValues(part)
+		done, e.entries = done+count, e.entries+entries
+		if e.entries >= o.PageRows || e.openBytes() >= o.PageBytes || e.coding && e.dictionaryBytes() >= o.DictionaryBytes {
+			if err := e.endPage(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fit returns how many of n values, from the first on, fill the open page or the dictionary.
+func (e *encoder) fit(v *vector.Vector, first, n int) int {
+	room := e.work.options.PageBytes - e.openBytes()
+	if e.coding {
+		room, n = e.work.options.DictionaryBytes, min(n, internStep)
+	}
+	if v.Width != vector.Bytes {
+		return min(n, room/max(e.stored.size, 1)+1)
+	}
+	if v.Dict == nil {
+		for i, span := range vector.Values[vector.Span](v)[first:][:n] {
+			if room -= lengthSize + span.Len(); room <= 0 {
+				return i + 1
+			}
+		}
+	} else if !e.coding || len(v.Dict.Heap) > room {
+		spans := vector.Values[vector.Span](v.Dict)
+		for i, code := range v.Codes()[first:][:n] {
+			if room -= lengthSize + spans[code].Len(); room <= 0 {
+				return i + 1
+			}
+		}
+	}
+	return n
+}
+
+// appendLevels takes the levels that go with at most limit values, and counts them and their values.
+func (e *encoder) appendLevels(definitions []int32, limit int) (entries, values int) {
+	for _, level := range definitions {
+		if values += vector.Bit(level == e.maxDefinition); values > limit {
+			values--
+			break
+		}
+		entries++
+	}
+	e.defineUpTo(e.entries)
+	e.definitions = append(e.definitions, definitions[:entries]...)
+	return entries, values
+}
+
+// defineUpTo gives levels to entries that came without, since they are values.
+func (e *encoder) defineUpTo(entries int) {
+	start := len(e.definitions)
+	e.definitions = append(e.definitions, make([]int32, entries-start)...)
+	vector.Fill(e.definitions[start:], e.maxDefinition)
+}
+
+func (e *encoder) appendValues(v *vector.Vector) {
+	switch {
+	case v.Len == 0:
+	case !e.coding:
+		e.values.Append(v, &e.work.flat)
+	default:
+		if v.Width == vector.Float64 { // By their bits, to keep the zeros apart.
+			e.work.bits.Wrap(vector.Int64, v.Flat(&e.work.flat).Data())
+			v = &e.work.bits
+		}
+		e.keys[0] = v
+		e.codes = append(e.codes, e.dictionary.Intern(e.keys[:], v.Len)...)
+	}
+}
+
+// dictionaryValues returns the dictionary's values.
+func (e *encoder) dictionaryValues() *vector.Vector {
+	keys := e.dictionary.Keys()[0]
+	if e.stored.logical.IsFloat() {
+		e.work.bits.Wrap(vector.Float64, keys.Data())
+		return &e.work.bits
+	}
+	return keys
+}
+
+// usedEntries returns each value of the open page's codes at least once.
+func (e *encoder) usedEntries() *vector.Vector {
+	w, codes := e.work, e.codes
+	if size := e.dictionary.Len(); size < len(codes) {
+		w.seen = vector.Resize(w.seen, size)
+		seen := w.seen
+		clear(seen)
+		for _, code := range codes {
+			seen[code] = true
+		}
+		w.lengths = vector.Resize(w.lengths, size)
+		count := 0
+		for code, is := range seen {
+			w.lengths[count] = int32(code)
+			count += vector.Bit(is)
+		}
+		codes = w.lengths[:count]
+	}
+	w.used.Take(e.dictionaryValues(), codes)
+	return &w.used
+}
+
+// judgeDictionary gives the dictionary up if the first page is smaller without it.
+func (e *encoder) judgeDictionary() {
+	if len(e.codes) == 0 {
+		e.coding = false
+		return
+	}
+	w := e.work
+	w.used.Take(e.dictionaryValues(), e.codes)
+	coded, entries := len(e.codes)*codeWidth(e.dictionary.Len())/8, e.dictionaryBytes()
+	plain := e.stored.plainSize(&w.used)
+	if w.used.Width == vector.Bytes { // They do not fill their heap.
+		plain = 0
+		for _, span := range vector.Values[vector.Span](&w.used) {
+			plain += lengthSize + span.Len()
+		}
+	}
+	e.coding = coded+entries < plain*9/10
+	if e.coding && e.mayUseDeltas(summarise(&w.used)) {
+		// Later pages share the entries, and a filter likes codes.
+		const pagesPerDictionary = 8
+		w.rival = w.appendValues(w.rival[:0], e.stored, format.DeltaBinaryPacked, &w.used)
+		e.coding = coded+entries/pagesPerDictionary <= len(w.rival)
+	}
+	if !e.coding {
+		e.values.Append(&w.used, &w.flat)
+		e.codes = e.codes[:0]
+		e.dictionary.Reset()
+	}
+}

@@ -1,0 +1,153 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// rawRun is how many pages are stored as they are after one that compression did little for.
+const rawRun = 7
+
+// encodedPage is a page as it will be written. Its sizes include its header.
+type encodedPage struct {
+	pieces          [][]byte
+	size, plainSize int
+	entries, rows   int
+	encoding        format.Encoding
+	summary         Summary // With its bounds cut for the column index.
+}
+
+// endPage encodes the open page, if it holds anything.
+func (e *encoder) endPage() (err error) {
+	if e.entries == 0 {
+		return nil
+	}
+	if e.coding && len(e.pages) == 0 {
+		e.judgeDictionary()
+	}
+	w, values := e.work, &e.values
+	if e.coding {
+		values = e.usedEntries()
+	}
+	page := encodedPage{entries: e.entries, rows: e.entries, summary: summarise(values)}
+	page.summary.Nulls = int64(e.entries - len(e.codes) - e.values.Len)
+	if e.BloomRate > 0 {
+		e.hashValues(values)
+	}
+	w.body = e.appendDefinitions(w.body[:0])
+	if page.encoding, err = e.encodeValues(page.summary); err != nil {
+		return err
+	}
+	e.summary.merge(page.summary)
+	page.summary = page.summary.cut(e.stored.logical, pageBoundLength)
+	err = e.keep(&page, format.PageHeader{Type: format.DataPage, DataPageHeader: some(format.DataPageHeader{
+		NumValues: int32(e.entries), Encoding: page.encoding, Statistics: format.Statistics{NullCount: page.summary.Nulls},
+		DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+	})})
+	e.pages, e.encodedBytes = append(e.pages, page), e.encodedBytes+page.size
+	e.coding = e.coding && e.dictionaryBytes() < w.options.DictionaryBytes
+	e.clearPage()
+	return err
+}
+
+func (e *encoder) appendDefinitions(dst []byte) []byte {
+	if e.maxDefinition == 0 {
+		return dst
+	}
+	start, width := len(dst), bits.Len32(uint32(e.maxDefinition))
+	if dst = append(dst, make([]byte, lengthSize)...); len(e.definitions) == 0 {
+		dst = appendRun(dst, e.maxDefinition, e.entries, width)
+	} else {
+		dst = appendHybrid(dst, e.definitions, width)
+	}
+	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-lengthSize))
+	return dst
+}
+
+// mayUseDeltas keeps differences from overflowing, where readers disagree.
+func (e *encoder) mayUseDeltas(s Summary) bool {
+	if !e.work.options.Deltas || e.stored.physical != format.Int32 && e.stored.physical != format.Int64 || s.Min.IsNull() {
+		return false
+	}
+	return s.Max.Int.Sub(s.Min.Int).Cmp(types.Wide(1<<(8*e.stored.size-2))) < 0
+}
+
+// encodeValues appends the open page's values to the body, and compresses that.
+func (e *encoder) encodeValues(s Summary) (encoding format.Encoding, err error) {
+	w := e.work
+	levels := len(w.body)
+	switch {
+	case e.coding:
+		width := codeWidth(e.dictionary.Len())
+		w.body = appendHybrid(append(w.body, byte(width)), e.codes, width)
+		return format.PlainDictionary, e.compress(true)
+	case w.options.Deltas && e.stored.physical == format.ByteArray && e.values.Len > 0:
+		encoding = format.DeltaLengthByteArray
+	case !e.plainWins && e.mayUseDeltas(s):
+		encoding = format.DeltaBinaryPacked
+	}
+	w.body = w.appendValues(w.body, e.stored, encoding, &e.values)
+	if err := e.compress(encoding == format.DeltaBinaryPacked); err != nil || encoding != format.DeltaBinaryPacked || e.compared {
+		return encoding, err
+	}
+	// Packing hides from the codec values that repeat far apart.
+	w.rival = w.appendValues(append(w.rival[:0], w.body[:levels]...), e.stored, format.Plain, &e.values)
+	w.rivalCompressed, err = e.Compression.compress(w.rivalCompressed[:0], w.rival)
+	if e.compared, e.plainWins = true, len(w.rivalCompressed) < len(w.compressed)*9/10; e.plainWins {
+		w.body, w.rival, w.compressed, w.rivalCompressed = w.rival, w.body, w.rivalCompressed, w.compressed
+		encoding, e.rawPages = format.Plain, 0
+	}
+	return encoding, err
+}
+
+// compress leaves the body as it is, inside a zstd frame, where too little is saved to pay for decoding. Packed values
+// are quick to read otherwise, so they must save more.
+func (e *encoder) compress(packed bool) (err error) {
+	w := e.work
+	if e.rawPages > 0 {
+		e.rawPages--
+	} else {
+		w.compressed, err = e.Compression.compress(w.compressed[:0], w.body)
+		wanted := len(w.body) / 10 << vector.Bit(packed)
+		if err != nil || !e.Compression.favoursSpeed() || len(w.body)-len(w.compressed) > wanted {
+			return err
+		}
+		e.rawPages = rawRun * vector.Bit(len(w.body) > 1<<10)
+	}
+	w.compressed = appendRawFrame(w.compressed[:0], w.body)
+	return nil
+}
+
+// keep completes the header of the compressed body, and copies both to the group's pages.
+func (e *encoder) keep(page *encodedPage, header format.PageHeader) error {
+	w := e.work
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(w.body)), int32(len(w.compressed))
+	header.CRC = int32(crc32.ChecksumIEEE(w.compressed))
+	head, err := thrift.Marshal(&compact, &header)
+	page.pieces = w.pages.add(w.pages.add(nil, head), w.compressed)
+	page.size, page.plainSize = len(head)+len(w.compressed), len(head)+len(w.body)
+	return err
+}
+
+// finish encodes what follows from all pages: the bloom filter and the dictionary.
+func (e *encoder) finish() error {
+	e.buildBloomFilter()
+	if e.dictionary.Len() == 0 {
+		return nil
+	}
+	w := e.work
+	w.body, e.rawPages = w.appendValues(w.body[:0], e.stored, format.Plain, e.dictionaryValues()), 0
+	if err := e.compress(false); err != nil {
+		return err
+	}
+	return e.keep(&e.dictionaryPage, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: some(
+		format.DictionaryPageHeader{NumValues: int32(e.dictionary.Len()), Encoding: format.PlainDictionary},
+	)})
+}
