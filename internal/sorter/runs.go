@@ -18,13 +18,14 @@ type Run = *vector.Batch
 
 // Collector turns one worker's batches into runs.
 type Collector struct {
-	keys    []Key
-	top     *topRows // Nil if all rows are wanted.
-	store   vector.Store
-	orderer orderer
-	moved   vector.Vector
-	runs    []Run
-	sealed  int64 // The bytes of runs.
+	keys     []Key
+	top      *topRows // Nil if all rows are wanted.
+	store    vector.Store
+	orderer  orderer
+	narrower vector.Narrower
+	moved    vector.Vector
+	runs     []Run
+	sealed   int64 // The bytes of runs.
 }
 
 // NewCollector returns a collector. With a threshold, it keeps only the rows that may be among the first.
@@ -46,6 +47,8 @@ func (c *Collector) Size() int64 {
 func (c *Collector) Add(batch *vector.Batch) {
 	if c.top != nil {
 		batch = c.top.candidates(batch)
+	} else {
+		batch = c.narrower.Narrow(batch)
 	}
 	c.store.Append(batch.Columns, batch.Len)
 	if c.top != nil && c.store.Len() >= c.top.trimAt {

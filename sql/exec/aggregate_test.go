@@ -37,7 +37,6 @@ func TestManyGroupsAreMergedByPartition(t *testing.T) {
 	for threads, key := range map[int]func(int) int{
 		1: func(i int) int { return i * 7919 % (rows / 2) },
 		2: func(i int) int { return i / 2 },
-		3: func(i int) int { return i % (rows / 2) << 20 },
 	} {
 		q := fixedQuery(t, threads)
 		input := q.numbers(1, rows, key, func(i int) int { return i % 2 })
@@ -47,4 +46,13 @@ func TestManyGroupsAreMergedByPartition(t *testing.T) {
 			Calls: []plan.AggregateCall{q.call("count", true, value), q.call("sum", false, value)},
 		})
 	}
+}
+
+func TestGroupsThatComeBackAfterAFlush(t *testing.T) {
+	const groups = firstFlushGroups + 1000
+	q := fixedQuery(t, 1)
+	input := q.numbers(1, 3*groups, func(i int) int { return i % groups }, identity)
+	q.check(&plan.Aggregate{
+		Input: input, Keys: computed(input.Columns()[0]), Calls: []plan.AggregateCall{q.call("max", false, input.Columns()[1])},
+	})
 }

@@ -169,7 +169,7 @@ func (j *joinOperator) runWaves(ctx context.Context, d demand, out sink) error {
 		return err
 	}
 	count, size := j.node.Buckets.Count, j.waveSize()
-	j.Profile.note(j.node, fmt.Sprintf("buckets: %d, %d at a time", count, size))
+	j.Profile.note(j.node, fmt.Sprintf("buckets per wave: %d", size))
 	if d.repeats = d.repeats || size < count; d.repeats {
 		for _, filter := range j.node.Filters {
 			j.slots[filter.Slot].Publish(nil)

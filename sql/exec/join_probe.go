@@ -142,8 +142,10 @@ func (m matcher) match(ctx context.Context, p *joinPartition, keys *vector.Batch
 	if len(p.starts) > 0 {
 		return m.expand(ctx, p, found, ids)
 	}
-	left := side{m.left, found, len(found) == m.left.Len}
-	return m.emitPairs(p, left, side{batch: p.rows, rows: gathered(&m.rightRows, p.byKey, ids)})
+	if len(p.byKey) > 0 {
+		ids = gathered(&m.rightRows, p.byKey, ids)
+	}
+	return m.emitPairs(p, side{m.left, found, len(found) == m.left.Len}, side{batch: p.rows, rows: ids})
 }
 
 func gathered(buffer *[]int32, values, positions []int32) []int32 {

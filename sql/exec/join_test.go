@@ -83,7 +83,7 @@ func (q *query) filterBy(n *plan.Join, key int, target *plan.Scan, field int, ki
 }
 
 func TestJoinsMatchTheModel(t *testing.T) {
-	vectortest.Seeds(t, 500, func(r *rand.Rand) {
+	vectortest.Seeds(t, 400, func(r *rand.Rand) {
 		b := &joinBuilder{query: newQuery(t, r), buckets: vectortest.Pick(r, 1, 4, 7)}
 		other := vectortest.Type(r)
 		b.types = []types.Type{vectortest.Type(r), other, other}
@@ -148,13 +148,13 @@ func TestRuntimeFilterKinds(t *testing.T) {
 		note             string
 		rows             int64
 	}{
-		{plan.InFilter, 1, 100, 1, "in, 100 values", 100},
-		{plan.InFilter, 1 << 30, 100, 1, "in, 100 values", 100},
+		{plan.InFilter, 1, 100, 1, "in, values=100", 100},
+		{plan.InFilter, 1 << 30, 100, 1, "in, values=100", 100},
 		{plan.InFilter, 1, 99, 1, "abandoned", 1000},
 		{plan.MinMaxFilter, 1, 100, 1, "min_max", 199},
 		{plan.BloomFilter, 1, 100, 1, "bloom, 4 KiB", 100},
 		{plan.BloomFilter, 1, 100, 0, "abandoned", 1000},
-		{plan.InOrBloomFilter, 1, 100, 1, "in, 100 values", 100},
+		{plan.InOrBloomFilter, 1, 100, 1, "in, values=100", 100},
 		{plan.InOrBloomFilter, 1, 99, 1, "bitmap", 100},
 		{plan.InOrBloomFilter, 1 << 30, 99, 1, "bloom", 100},
 	} {

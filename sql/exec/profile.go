@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,9 +45,11 @@ func (p *Profile) add(node plan.Node, more Measure) {
 	m := p.measures[node]
 	m.Rows, m.Time = m.Rows+more.Rows, m.Time+more.Time
 	for _, note := range more.Notes {
-		if !slices.Contains(m.Notes, note) {
-			m.Notes = append(m.Notes, note)
-		}
+		// The waves of a join note the same things again.
+		label, _, _ := strings.Cut(note, ":")
+		others := slices.DeleteFunc(slices.Clone(m.Notes), func(old string) bool { return strings.HasPrefix(old, label+":") })
+		m.Notes = append(others, note)
+		slices.Sort(m.Notes)
 	}
 	p.measures[node] = m
 }

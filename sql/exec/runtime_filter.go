@@ -112,7 +112,7 @@ func (f *keyFilter) build(ctx context.Context) (live *predicate.Live, became str
 			live.Domain = pointsOf(values)
 		}
 		test, err = f.exactTest(ctx, values)
-		kind = fmt.Sprintf("in, %d values", values.Len)
+		kind = fmt.Sprintf("in, values=%d", values.Len)
 	case anyExact:
 		test, err = f.bitmapTest(ctx)
 		kind = "bitmap, " + memory.FormatSize(f.size)
