@@ -17,6 +17,21 @@ INDEXED = {
     "bitmap": {"INT", "BIGINT", "STRING", "DATE", "BOOLEAN", "TINYINT"},
     "range-bitmap": {"INT", "SMALLINT", "STRING", "DATE"},
 }
+NUMBERS = ["TINYINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "DECIMAL(9, 2)", "DECIMAL(20, 0)", "DECIMAL(38, 10)"]
+FUNCTIONS = {
+    "sum": NUMBERS,
+    "product": NUMBERS,
+    "min": [*NUMBERS, "STRING", "DATE", "TIMESTAMP(6)"],
+    "max": [*NUMBERS, "STRING", "DATE", "TIMESTAMP(9)"],
+    "last_value": TYPES,
+    "last_non_null_value": TYPES,
+    "first_value": TYPES,
+    "first_non_null_value": TYPES,
+    "listagg": ["STRING"],
+    "bool_and": ["BOOLEAN"],
+    "bool_or": ["BOOLEAN"],
+}
+RETRACTING = ["sum", "last_value", "last_non_null_value"]
 
 
 class History:
@@ -30,7 +45,9 @@ class History:
         self.columns = {name: random.choice(PARTITION_TYPES) for name in self.partition} | keys | values
         self.key = [] if self.mode == "append" else [*self.partition, *keys]
         self.changeable = list(values)
-        options = self.storage_options() | self.layout_options()
+        self.retracts = True
+        options = self.engine_options() if random.random() < 0.4 and self.mode in ("merge", "vectors") else {}
+        options |= self.storage_options() | self.layout_options(folds=bool(options))
         self.columns = dict(random.sample(list(self.columns.items()), len(self.columns)))
         self.table = Table(f"random.seed{seed}", self.columns, self.key, self.partition, options)
 
@@ -57,7 +74,35 @@ class History:
             self.changeable.remove(column)
         return options
 
-    def layout_options(self) -> dict[str, object]:
+    def engine_options(self) -> dict[str, object]:
+        """Makes the table partial-update or aggregation, with columns of its own."""
+        random = self.random
+        engine = random.choice(["partial-update", "aggregation"])
+        options: dict[str, object] = {"merge-engine": engine, "force-lookup": random.random() < 0.2}
+        self.retracts = random.random() < 0.7
+        groups = random.randint(0, 2) if engine == "partial-update" else 0
+        removes = not groups and (engine == "partial-update" and self.retracts or random.random() < 0.4)
+        for group in range(max(groups, 1)):
+            members = [f"a{group}{i}" for i in range(3)]
+            for name in members:
+                function = random.choice(RETRACTING if removes and self.retracts else list(FUNCTIONS))
+                self.columns[name] = random.choice(FUNCTIONS[function])
+                if engine == "aggregation" or groups and random.random() < 0.6:
+                    options[f"fields.{name}.aggregate-function"] = function
+                    options[f"fields.{name}.distinct"] = random.random() < 0.5
+                    ignores = function not in RETRACTING or random.random() < 0.2
+                    options[f"fields.{name}.ignore-retract"] = ignores and not removes
+            if groups:
+                order = [f"seq{group}{i}" for i in range(random.randint(1, 2))]
+                self.columns |= {name: random.choice(SEQUENCE_TYPES) for name in order}
+                options[f"fields.{','.join(order)}.sequence-group"] = ",".join(members)
+        if groups and random.random() < 0.5:
+            options["partial-update.remove-record-on-sequence-group"] = "seq00"
+        if removes:
+            options[f"{engine}.remove-record-on-delete"] = True
+        return options
+
+    def layout_options(self, folds: bool) -> dict[str, object]:
         random = self.random
         if self.mode == "append" and random.random() < 0.5:
             return {}
@@ -68,7 +113,7 @@ class History:
             options |= {"merge-engine": "first-row", "ignore-delete": True}
         if self.mode in ("merge", "vectors"):
             options["num-sorted-run.compaction-trigger"] = random.choice([2, 5])
-            options["ignore-delete"] = random.random() < 0.1
+            options["ignore-delete"] = not folds and random.random() < 0.1
             if random.random() < 0.3:
                 self.columns["seq"] = random.choice(SEQUENCE_TYPES)
                 options["sequence.field"] = "seq"
@@ -78,14 +123,14 @@ class History:
     def row(self) -> Row:
         def value(name: str, column_type: str) -> object:
             nulls = 0 if name in self.key else 0.15
-            if name in ("p", "seq"):
+            if name == "p" or name.startswith("seq"):
                 return pick(self.random, column_type, 2, nulls)
             return pick(self.random, column_type, 2 if name == "k1" else self.spread, nulls, odd=0.05)
 
         return [value(name, column_type) for name, column_type in self.columns.items()]
 
     def change(self) -> Change:
-        if self.key and self.random.random() < 0.25:
+        if self.key and self.retracts and self.random.random() < 0.25:
             return {self.random.choice(["-D", "-D", "-U", "+U"]): self.row()}
         return self.row()
 
