@@ -9,13 +9,12 @@ const (
 	ballastSize = 16 << 20
 )
 
-var ballast []byte
-
 // prepareHeap makes fresh memory cheap. A short query otherwise spends much of its time on page faults, one for every
 // 4 KiB, and on collecting a tiny heap again and again.
-func prepareHeap() {
+func prepareHeap() (ballast []byte) {
 	ballast = make([]byte, ballastSize)
 	if adviseHugePages(warmHeap) {
 		runtime.GC() // Hands the advised memory back to the allocator.
 	}
+	return ballast
 }

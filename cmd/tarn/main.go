@@ -30,8 +30,10 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	prepareHeap()
-	os.Exit(report(run(os.Args[1:])))
+	ballast := prepareHeap()
+	status := report(run(os.Args[1:]))
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 // report prints err, and returns the exit status for it.
