@@ -65,7 +65,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 	default:
 		return 0, false
 	}
-	return min(time.Duration(n), math.MaxInt64/step) * step, n >= 0
+	return time.Duration(min(n, math.MaxInt64/int64(step)) * int64(step)), n >= 0
 }
 
 // cutUnit returns -1 if text does not start with a number.

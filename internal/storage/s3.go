@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -120,7 +121,13 @@ func (s s3Store) listDetails(ctx context.Context, name string) ([]Details, error
 		}
 		entries, token = append(entries, page...), next
 	}
-	return entries, nil
+	// Some stores list a folder's marker beside the folder.
+	seen := make(map[Entry]bool, len(entries))
+	return slices.DeleteFunc(entries, func(member Details) bool {
+		repeated := seen[member.Entry]
+		seen[member.Entry] = true
+		return repeated
+	}), nil
 }
 
 // listPage takes a folder without keys to be missing, unless it is the bucket itself.
@@ -143,8 +150,8 @@ func (s s3Store) listPage(ctx context.Context, name string, token []byte, size i
 	}
 	for _, object := range objects {
 		// Hadoop marks a folder with an empty object of the folder's own name.
-		if member := strings.TrimSuffix(strings.TrimPrefix(rawKey(object), prefix), "/"); member != "" {
-			entries = append(entries, Details{Entry{Name: member, Dir: object.IsDir}, object.Size, object.ModTime})
+		if member, isFolder := strings.CutSuffix(strings.TrimPrefix(rawKey(object), prefix), "/"); member != "" {
+			entries = append(entries, Details{Entry{Name: member, Dir: isFolder}, object.Size, object.ModTime})
 		}
 	}
 	return entries, next, err
