@@ -117,8 +117,8 @@ func (r *Random) randomLayout() {
 			NoPageIndexes: r.oneIn(6), NoStatistics: r.oneIn(6), BloomFilters: r.oneIn(3),
 		},
 		FileRows: rows(1, 1, 3, 8), NoManifestStats: r.oneIn(6), IndexBeside: r.oneIn(2),
-		BloomIndex:  Pick(r.random, nil, nil, []string{"w", "v"}, []string{"k", "n"}),
-		BitmapIndex: Pick(r.random, nil, nil, []string{"w", "v"}, []string{"j", "s"}),
+		BloomIndex:  Pick(r.random, nil, nil, []string{"w", "v"}, []string{"n"}, []string{"k"}),
+		BitmapIndex: Pick(r.random, nil, nil, []string{"w", "v"}, []string{"k", "s"}),
 	}
 	r.note("layout %+v", r.Layout)
 }
