@@ -112,11 +112,26 @@ func (b *bitmapIndex) selectPresent(p *Prober, keys []*vector.Vector, n int) []i
 	return rows[:found]
 }
 
-// number returns the numbers of the rows that selectPresent has just found.
-func (b *bitmapIndex) number(p *Prober, rows []int32) []int32 {
-	p.ids = vector.Resize(p.ids, len(rows))
-	for i, row := range rows {
-		p.ids[i] = b.rank(p.packed[row])
+func (b *bitmapIndex) find(p *Prober, keys []*vector.Vector, n int) (rows, ids []int32) {
+	p.rows, p.ids = vector.Resize(p.rows, n), vector.Resize(p.ids, n)
+	var found int
+	if key := keys[0]; len(keys) == 1 && key.Nulls == nil && key.Width <= vector.Int64 {
+		found = findBits(b, p.rows, p.ids, vector.Values[int64](key.As(vector.Int64, &p.scratch)), b.axes[0].low)
+	} else {
+		found = findBits(b, p.rows, p.ids, b.pack(p, keys, n), 0)
 	}
-	return p.ids
+	return p.rows[:found], p.ids[:found]
+}
+
+// findBits lists the values whose distance from low is a set bit, and their numbers. It returns how many there are.
+func findBits[T int64 | uint64](b *bitmapIndex, rows, ids []int32, values []T, low T) (found int) {
+	words, size := b.words, b.size
+	ranks, ids := b.ranks[:len(words)], ids[:len(rows)]
+	for i, value := range values {
+		bit := min(uint64(value-low), size)
+		upTo := words[bit>>6] << (^bit & 63)
+		rows[found], ids[found] = int32(i), ranks[bit>>6]+int32(bits.OnesCount64(upTo))-1
+		found += int(upTo >> 63)
+	}
+	return found
 }

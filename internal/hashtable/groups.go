@@ -29,12 +29,14 @@ type workspace struct {
 	matcher         vector.Matcher
 	ids, rows       []int32
 	unequal         []bool
+	warmed          uint64
 	stored, scratch vector.Vector
 }
 
 const (
-	tagMask  = 0xFFFFFFFF << 32
-	minSlots = 64
+	tagMask     = 0xFFFFFFFF << 32
+	minSlots    = 64
+	cachedSlots = 1 << 16
 )
 
 // Len returns the number of keys.
@@ -77,6 +79,7 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	w := &g.work
 	hashes := w.hasher.Hash(keys, n)
 	w.ids, w.rows = vector.Resize(w.ids, n), w.rows[:0]
+	g.warm(w, hashes)
 	slots, mask := g.slots, uint64(len(g.slots)-1)
 	for i, hash := range hashes {
 		at := hash >> (g.shift & 63)
@@ -107,6 +110,18 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 		w.ids[i] = int32(uint32(slots[at]) - 1)
 	}
 	return w.ids
+}
+
+// warm loads the home slots of a large table. Without branches between them, many loads wait for memory at once.
+func (g *Groups) warm(w *workspace, hashes []uint64) {
+	if len(g.slots) <= cachedSlots {
+		return
+	}
+	slots, shift, all := g.slots, g.shift&63, uint64(0)
+	for _, hash := range hashes {
+		all |= slots[hash>>shift]
+	}
+	w.warmed = all
 }
 
 func (g *Groups) store(keys []*vector.Vector, rows []int32) {
@@ -163,6 +178,7 @@ func (g *Groups) reserve(keys int) {
 func (g *Groups) find(p *Prober, keys []*vector.Vector, n int) (rows, ids []int32) {
 	hashes := p.hasher.Hash(keys, n)
 	p.rows, p.ids = vector.Resize(p.rows, n), vector.Resize(p.ids, n)
+	g.warm(&p.workspace, hashes)
 	slots, mask, found := g.slots, uint64(len(g.slots)-1), 0
 	for i, hash := range hashes {
 		at := hash >> (g.shift & 63)

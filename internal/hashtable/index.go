@@ -65,8 +65,7 @@ func (x *Index) Find(p *Prober, keys []*vector.Vector, n int) (rows, ids []int32
 	case x.count == 0:
 		return nil, nil
 	case x.isBitmap:
-		rows = x.bitmap.selectPresent(p, keys, n)
-		return rows, x.bitmap.number(p, rows)
+		return x.bitmap.find(p, keys, n)
 	default:
 		return x.groups.find(p, keys, n)
 	}

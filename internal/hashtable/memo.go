@@ -11,12 +11,12 @@ const maxCombinations = 1 << 16
 
 // codeMemo numbers keys whose columns are all small dictionaries by their codes, hashing each combination once.
 type codeMemo struct {
-	dictionaries []uint64
-	ids          []int32 // By combination of codes; negative if not met yet.
-	combinations []int32
-	result       []int32
-	missing      []int32
-	unseen       vector.Batch
+	dictionaries  []uint64
+	ids           []int32 // By combination of codes; negative if not met yet.
+	leading, last []int32
+	result        []int32
+	missing       []int32
+	unseen        vector.Batch
 }
 
 func (m *codeMemo) intern(g *Groups, keys []*vector.Vector, n int) ([]int32, bool) {
@@ -40,25 +40,43 @@ func (m *codeMemo) intern(g *Groups, keys []*vector.Vector, n int) ([]int32, boo
 		m.ids = vector.Resize(m.ids, size)
 		vector.Fill(m.ids, -1)
 	}
-	combinations := m.combine(keys, n)
+	// The last digit is added while looking up, so that one or two keys need no other pass.
+	low := combine(&m.last, keys[len(keys)-1:], n)
+	high, base := low, int32(0)
+	if len(keys) > 1 {
+		high, base = combine(&m.leading, keys[:len(keys)-1], n), int32(keys[len(keys)-1].Dict.Len+1)
+	}
 	m.result, m.missing = vector.Resize(m.result, n), vector.Resize(m.missing, n)
-	vector.Gather(m.result, m.ids, combinations)
-	if missing := vector.SelectInterval(m.missing, m.result, -1, 1); len(missing) > 0 {
-		m.unseen.Take(&vector.Batch{Columns: keys, Len: n}, missing)
-		for i, id := range g.internByHash(m.unseen.Columns, len(missing)) {
-			m.result[missing[i]], m.ids[combinations[missing[i]]] = id, id
-		}
+	if lookUp(m.result, m.ids, high, low, base) {
+		return m.result, true
+	}
+	missing := vector.SelectInterval(m.missing, m.result, -1, 1)
+	m.unseen.Take(&vector.Batch{Columns: keys, Len: n}, missing)
+	for i, id := range g.internByHash(m.unseen.Columns, len(missing)) {
+		row := missing[i]
+		m.result[row], m.ids[high[row]*base+low[row]] = id, id
 	}
 	return m.result, true
 }
 
+// lookUp reports whether every combination had been met.
+func lookUp(result, ids, high, low []int32, base int32) bool {
+	high, low = high[:len(result)], low[:len(result)]
+	var all int32
+	for i := range result {
+		id := ids[high[i]*base+low[i]]
+		result[i], all = id, all|id
+	}
+	return all >= 0
+}
+
 // combine reads each row's codes as the digits of one number. NULL is one more digit.
-func (m *codeMemo) combine(keys []*vector.Vector, n int) []int32 {
+func combine(buffer *[]int32, keys []*vector.Vector, n int) []int32 {
 	if len(keys) == 1 && keys[0].Nulls == nil {
 		return keys[0].Codes()
 	}
-	m.combinations = vector.Resize(m.combinations, n)
-	combinations := m.combinations
+	*buffer = vector.Resize(*buffer, n)
+	combinations := *buffer
 	clear(combinations)
 	for _, key := range keys {
 		codes, null := key.Codes()[:n], int32(key.Dict.Len)
