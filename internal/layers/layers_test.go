@@ -18,13 +18,13 @@ var order = strings.Fields(`
 	internal/fault internal/suggest internal/bitmap
 	internal/types internal/storage internal/memory internal/cache
 	internal/vector internal/vector/arrowbatch internal/binaryrow internal/rowset internal/hashtable
-	internal/predicate internal/sorter internal/output
-	internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex
+	internal/predicate internal/sorter
+	internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output
 	snapshot snapshot/commit snapshot/expire internal/doris
 	internal/datafile
 	lsm/engine lsm
 	scan
-	lake/catalog lake/compact lake/write
+	internal/tabledef lake/catalog lake/compact lake/write
 	lake lake/load lake/watch
 	sql/syntax sql/function sql/expr sql/aggregate sql/plan sql/optimize sql/exec sql/explain
 	sql

@@ -1,4 +1,4 @@
-// Package catalog finds a warehouse's databases and tables by name.
+// Package catalog finds, creates, alters and drops a warehouse's databases and tables by name.
 package catalog
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/snapshot"
+	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
 // Catalog names the tables of a warehouse. Names are case-sensitive. It is safe for use by several goroutines.
@@ -24,6 +25,22 @@ type Catalog interface {
 	Locate(ctx context.Context, database, table string) (storage.Path, error)
 	// String says where the warehouse is, for messages.
 	String() string
+
+	// CreateDatabase makes a database, and the warehouse if need be.
+	CreateDatabase(ctx context.Context, name string) error
+	// DropDatabase removes a database, which must be empty unless cascade is set.
+	DropDatabase(ctx context.Context, name string, cascade bool) error
+	// CreateTable stores a table's first schema, which [Create] has checked.
+	CreateTable(ctx context.Context, name Name, schema *snapshot.Schema, options commit.Options) error
+	// AlterTable stores a table's next schema, which [Alter] has checked. If a rival was first, the error matches
+	// [commit.ErrConflict].
+	AlterTable(ctx context.Context, name Name, schema *snapshot.Schema, options commit.Options) error
+	// RenameTable gives a table another name, or refuses if it cannot do so in one step.
+	RenameTable(ctx context.Context, from, to Name) error
+	// DropTable removes a table with its files. Of a symbolic link it removes only the link.
+	DropTable(ctx context.Context, name Name) error
+	// AbandonTable undoes CreateTable, unless the table has been altered or written since.
+	AbandonTable(ctx context.Context, name Name) error
 }
 
 // OpenTable opens a table, whose name may end in $ro. version is a tag, a snapshot id, or "" for the latest state.
@@ -40,11 +57,15 @@ func OpenTable(ctx context.Context, c Catalog, database, name, version string) (
 	if !errors.Is(err, snapshot.ErrNoTable) {
 		return table, err
 	}
-	tables, err := c.Tables(ctx, database)
+	return nil, missingTable(ctx, c, Name{database, base})
+}
+
+func missingTable(ctx context.Context, c Catalog, name Name) error {
+	tables, err := c.Tables(ctx, name.Database)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return nil, fmt.Errorf("the table %q does not exist in the database %q%s", base, database, suggest.Hint(base, tables))
+	return fmt.Errorf("the table %q %w in the database %q%s", name.Table, ErrMissing, name.Database, suggest.Hint(name.Table, tables))
 }
 
 func refuseSuffix(name, suffix string) error {
@@ -69,5 +90,5 @@ func CheckDatabase(ctx context.Context, c Catalog, database string) error {
 	case slices.Contains(databases, bare):
 		hint = fmt.Sprintf("; did you mean %q?", bare)
 	}
-	return fmt.Errorf("the database %q does not exist in the warehouse %s%s", database, c, hint)
+	return fmt.Errorf("the database %q %w in the warehouse %s%s", database, ErrMissing, c, hint)
 }

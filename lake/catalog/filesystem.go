@@ -55,7 +55,7 @@ func (f filesystem) missing(ctx context.Context) error {
 		return fmt.Errorf("the warehouse %s is a file, not a folder", f.root)
 	}
 	siblings, _ := subfolders(ctx, f.root.Parent())
-	return fmt.Errorf("the warehouse %s does not exist%s", f.root, suggest.Hint(f.root.Base(), siblings))
+	return fmt.Errorf("the warehouse %s %w%s", f.root, ErrNoWarehouse, suggest.Hint(f.root.Base(), siblings))
 }
 
 // checkLevel tells an empty warehouse from a path that goes too deep.

@@ -1,0 +1,6 @@
+package tabledef
+
+func (d *Draft) check() error {
+	_, err := d.Encode()
+	return err
+}
