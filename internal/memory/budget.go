@@ -4,6 +4,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 )
 
@@ -60,4 +61,20 @@ func FormatSize(bytes int64) string {
 		size /= 1024
 	}
 	return fmt.Sprintf("%.4g %s", size, [...]string{"B", "KiB", "MiB", "GiB", "TiB"}[unit])
+}
+
+// Limit returns the bytes that all owners together may hold.
+func (b *Budget) Limit() int64 {
+	if b == nil {
+		return math.MaxInt64
+	}
+	return b.limit
+}
+
+// Used returns the bytes that all owners hold now.
+func (b *Budget) Used() int64 {
+	if b == nil {
+		return 0
+	}
+	return b.used.Load()
 }

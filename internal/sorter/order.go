@@ -2,6 +2,7 @@
 package sorter
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/tarnlake/tarn/internal/types"
@@ -13,6 +14,24 @@ type Key struct {
 	Column     int
 	Descending bool
 	NullsFirst bool
+	// SignedZeros puts -0.0 below 0.0, as a primary key does.
+	SignedZeros bool
+}
+
+func (k Key) floatRank(f float64) int64 {
+	if k.SignedZeros {
+		return types.FloatKeyRank(f)
+	}
+	return types.FloatRank(f)
+}
+
+// Compare orders row i of a and row j of b, which are values of k's column.
+func (k Key) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
+	eitherNull := a.IsNull(i) || b.IsNull(j)
+	if a.Width == vector.Float64 && !eitherNull {
+		return k.orient(cmp.Compare(k.floatRank(a.FloatAt(i)), k.floatRank(b.FloatAt(j))), false)
+	}
+	return k.orient(vector.Compare(a, i, b, j), eitherNull)
 }
 
 // orient turns an ascending comparison of two values, with NULL first, into k's.
@@ -25,9 +44,8 @@ func (k Key) orient(order int, eitherNull bool) int {
 
 func compareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
 	for _, key := range keys {
-		x, y := a.Columns[key.Column], b.Columns[key.Column]
-		if order := vector.Compare(x, i, y, j); order != 0 {
-			return key.orient(order, x.IsNull(i) || y.IsNull(j))
+		if order := key.Compare(a.Columns[key.Column], i, b.Columns[key.Column], j); order != 0 {
+			return order
 		}
 	}
 	return 0
@@ -83,8 +101,8 @@ func (o *orderer) split(t tie, key Key, v *vector.Vector, isLast bool, limit int
 	if isLast && t.word == 0 && v.Width != vector.Bytes && v.Width != vector.Int128 {
 		return
 	}
-	for from, to := 0, 0; from < len(entries) && t.from+from < limit; from = to {
-		for to = from + 1; to < len(entries) && entries[to].word == entries[from].word; {
+	for from, to := 0, 1; from < len(entries) && t.from+from < limit; from, to = to, to+1 {
+		for to < len(entries) && entries[to].word == entries[from].word {
 			to++
 		}
 		if to-from == 1 {
@@ -133,7 +151,7 @@ func loadWords(entries []entry, key Key, v *vector.Vector, word int) {
 	case v.Width == vector.Float64:
 		values := vector.Values[float64](v)
 		for i, e := range entries {
-			entries[i].word = uint64(types.FloatRank(values[e.row])) ^ signBit ^ flip
+			entries[i].word = uint64(key.floatRank(values[e.row])) ^ signBit ^ flip
 		}
 	default:
 		for i, e := range entries {

@@ -92,7 +92,7 @@ func TestSlicesStaySmallEvenWhenRowsTie(t *testing.T) {
 			values[i] = types.IntValue(r.Int64N(distinct))
 		}
 		got, largest := sorted(r, types.Of(types.BigInt), values, key, nil)
-		if !same(got, model(values, key)) || largest > 3*sliceRows/2 {
+		if !same(got, model(values, key)) || largest > 3*sliceSamples*sampleStep/2 {
 			t.Errorf("%d distinct values: out of order, or a slice of %d rows is too large", distinct, largest)
 		}
 	}

@@ -106,7 +106,7 @@ func Cast[T any](b []byte) []T {
 }
 
 // AsBytes returns the memory of a slice.
-func AsBytes[T Element](values []T) []byte {
+func AsBytes[T Element | bool](values []T) []byte {
 	var zero T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
 }

@@ -1,0 +1,95 @@
+package sorter
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+const (
+	// blockBytes bounds the rows that one sample stands for, and so the memory of a slice.
+	blockBytes = 128 << 10
+	// fanIn is how many spilled runs of one generation are merged into a longer one.
+	fanIn = 32
+)
+
+// Spiller is a [Collector] that moves its runs to private files in the system's temporary folder when memory is short.
+// Rows that tie come out in any order. It belongs to one goroutine, and must be closed.
+type Spiller struct {
+	collector *Collector
+	budget    *memory.Budget
+	account   memory.Account
+	peers     int
+	spilled   []*spilledRun
+
+	rows, bytes int64 // Of all that was added, for the size of a row.
+}
+
+// NewSpiller returns one of some spillers that fill half of a budget between them.
+func NewSpiller(keys []Key, budget *memory.Budget, peers int) *Spiller {
+	return &Spiller{collector: NewCollector(keys, nil), budget: budget, account: budget.Account("sorting"), peers: peers}
+}
+
+// Add copies a batch.
+func (s *Spiller) Add(ctx context.Context, batch *vector.Batch) error {
+	before := s.collector.Size()
+	s.collector.Add(batch)
+	size, half := s.collector.Size(), s.budget.Limit()/2
+	s.rows, s.bytes = s.rows+int64(batch.Len), s.bytes+size-before
+	if s.account.Hold(size) == nil && (s.budget.Used() <= half || size < half/int64(2*s.peers)) {
+		return nil
+	}
+	return s.Spill(ctx)
+}
+
+func (s *Spiller) step() int {
+	return int(min(max(blockBytes*s.rows/max(s.bytes, 1), 1), sampleStep))
+}
+
+// Spill moves the rows that are in memory to a file.
+func (s *Spiller) Spill(ctx context.Context) error {
+	keys, runs := s.collector.keys, s.collector.Finish()
+	if len(runs) == 0 {
+		return nil
+	}
+	run, err := spill(ctx, newMerge(keys, runs, nil, s.step()), s.step())
+	if err != nil {
+		return err
+	}
+	s.collector, s.spilled = NewCollector(keys, nil), append(s.spilled, run)
+	s.account.Release()
+	for first := len(s.spilled) - fanIn; first >= 0 && s.spilled[first].generation == run.generation; first = len(s.spilled) - fanIn {
+		if run, err = spill(ctx, newMerge(keys, nil, s.spilled[first:], 0), s.step()); err != nil {
+			return err
+		}
+		run.generation = s.spilled[first].generation + 1
+		closeRuns(s.spilled[first:])
+		s.spilled = append(s.spilled[:first], run)
+	}
+	return nil
+}
+
+// Spilled reports whether any rows are in files.
+func (s *Spiller) Spilled() bool { return len(s.spilled) > 0 }
+
+// Close frees the rows, and their files.
+func (s *Spiller) Close() {
+	closeRuns(s.spilled)
+	s.collector, s.spilled = NewCollector(s.collector.keys, nil), nil
+	s.account.Release()
+}
+
+// MergeOf plans the merge of at least one spiller's rows, for [Slicer.Each]. It is valid while they are unchanged.
+func MergeOf(spillers ...*Spiller) *Merge {
+	var runs []Run
+	var spilled []*spilledRun
+	step := sampleStep
+	for _, s := range spillers {
+		if runs, spilled = append(runs, s.collector.Finish()...), slices.Concat(spilled, s.spilled); s.rows > 0 {
+			step = min(step, s.step())
+		}
+	}
+	return newMerge(spillers[0].collector.keys, runs, spilled, step)
+}
