@@ -102,13 +102,13 @@ func (b *block) loadKeys(ctx context.Context, window rowset.Range, rows []int32)
 		if b.stored[c], err = b.keyCursors.Cursors[c].Read(ctx, window, rows); err != nil {
 			return err
 		}
-		b.keys.Columns[c], b.keys.Len = inKeyOrder(b.stored[c], b.ranks[c]), b.stored[c].Len
+		b.keys.Columns[c], b.keys.Len = InKeyOrder(b.stored[c], b.ranks[c]), b.stored[c].Len
 	}
 	return nil
 }
 
-// inKeyOrder turns floats into integers, since Paimon tells -0.0 from 0.0 and the kernels do not.
-func inKeyOrder(v, ranks *vector.Vector) *vector.Vector {
+// InKeyOrder turns floats into integers, since Paimon tells -0.0 from 0.0 and the kernels do not.
+func InKeyOrder(v, ranks *vector.Vector) *vector.Vector {
 	if v.Width != vector.Float64 {
 		return v
 	}

@@ -30,6 +30,8 @@ type Options struct {
 	BlockRows int64 // The most rows that a step takes from one run.
 	// Passive is how many of the section's last runs only answer for keys that the others have.
 	Passive int
+	// Unpinned closes each file once it is passed, with the dictionaries that it has loaded.
+	Unpinned bool
 }
 
 // Merge finds the losers of one section. Goroutines share it, and the work.
@@ -73,7 +75,7 @@ func NewMerge(section Section, options Options) *Merge {
 		for _, file := range run {
 			m.newest[i] = max(m.newest[i], file.MaxSequence)
 			m.allowance.Add(file.Rows)
-			if len(files) <= pinnedFiles {
+			if len(files) <= pinnedFiles && !options.Unpinned {
 				m.pinned = append(m.pinned, file.Open())
 			}
 		}
@@ -129,6 +131,9 @@ func (m *Merge) Slices(ctx context.Context) (int, error) {
 	}
 	return len(m.work.slices), nil
 }
+
+// RowsIn returns the rows that the largest run has in a slice.
+func (m *Merge) RowsIn(slice int) int64 { return m.work.slices[slice].rows.Len() }
 
 // Claim returns a slice that no one has claimed, the one after previous if it can, or a negative number.
 // The first claim of a goroutine passes a negative number.

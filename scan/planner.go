@@ -151,7 +151,7 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 // visibility returns Java's test of which files a batch read shows.
 func (p *planner) visibility() func(*snapshot.Entry) bool {
 	options, writersMerge := p.schema.Options, p.writersMerge()
-	topLevel := options.Int("num-levels", options.Int("num-sorted-run.compaction-trigger", 5)+1) - 1
+	topLevel := lsm.PolicyOf(options, false).TopLevel
 	return func(e *snapshot.Entry) bool {
 		switch {
 		case !p.keyed():

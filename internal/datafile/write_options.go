@@ -39,11 +39,12 @@ func (t *Target) option(key, forChangelog, fallback string) string {
 	return cmp.Or(options[key], fallback)
 }
 
-func (t *Target) fileSize() int64 {
-	if t.keyed() {
-		return t.Schema.Options.Bytes("target-file-size", 128<<20)
+// TargetFileSize returns the size at which a table's files end.
+func TargetFileSize(schema *snapshot.Schema) int64 {
+	if len(schema.PrimaryKeys) > 0 {
+		return schema.Options.Bytes("target-file-size", 128<<20)
 	}
-	return t.Schema.Options.Bytes("target-file-size", 256<<20)
+	return schema.Options.Bytes("target-file-size", 256<<20)
 }
 
 // storedFields returns a file's columns. The table's own come last.

@@ -72,7 +72,7 @@ func NewWriter(target Target) (w *Writer, err error) {
 	fields := target.storedFields()
 	w = &Writer{
 		target: target, firstField: len(fields) - len(target.Schema.Fields), key: target.Schema.TrimmedKey(),
-		fileSize: target.fileSize(), account: target.Budget.Account("writing a data file"),
+		fileSize: TargetFileSize(target.Schema), account: target.Budget.Account("writing a data file"),
 	}
 	if w.format, err = target.parquetSchema(fields); err != nil {
 		return nil, err

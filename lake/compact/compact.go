@@ -1,14 +1,15 @@
 // Package compact rewrites a table's files into fewer and better ones, as Paimon's compactor would.
 //
 // [AfterWrite] adds the compaction that a writer owes to its change. [Table] plans, rewrites and commits on its own.
+// Both plan each bucket from its metadata, as tasks that each yield one sequence of files. A task is cut into pieces,
+// which threads encode at the same time and append in order.
 package compact
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/lsm/engine"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -74,6 +75,9 @@ type Plan struct {
 	// Rewrite are the files that would be rewritten, and Upgrade those that would only move to Level.
 	Rewrite, Upgrade []*snapshot.Entry
 	Level            int
+
+	tasks   []*task
+	settled bool // Afterwards, all files are at the top level.
 }
 
 // Survey is the plans for a table's buckets.
@@ -81,6 +85,9 @@ type Survey struct {
 	Schema   *snapshot.Schema   // With the request's options.
 	Snapshot *snapshot.Snapshot // Nil if the table has none.
 	Plans    []*Plan            // The most urgent first; idle buckets too.
+
+	table   *table
+	settles bool // Carrying out the plans leaves the whole table fully compacted.
 }
 
 // Summary is what a compaction did or, in a dry run, would do as far as that is known.
@@ -94,24 +101,8 @@ type Summary struct {
 	Elapsed                                   time.Duration
 }
 
-// Inspect plans the latest snapshot of a table. It reads only metadata, and refuses no table for what it cannot rewrite.
-func Inspect(ctx context.Context, branch *snapshot.Branch, request Request) (*Survey, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Table compacts a table, the most urgent buckets first and many in one commit, and plans again after a conflict.
-// With an error, the summary still tells what was committed; the other new files are gone.
-func Table(ctx context.Context, branch *snapshot.Branch, request Request) (Summary, error) {
-	return Summary{}, errors.ErrUnsupported
-}
-
-// AfterWrite sets change.Compaction and change.FullCompaction to what a writer owes the buckets of change.Data, whose
-// files are closed but not committed: a full compaction under full-compaction.delta-commits, an empty level 0 in a
-// lookup table, and otherwise what the compaction options ask for. It does nothing to a write-only table.
-// After an error it leaves no file of its own, and change as it was.
-func AfterWrite(ctx context.Context, branch *snapshot.Branch, change *commit.Change, resources Resources) error {
-	return errors.ErrUnsupported
-}
-
 // HidesLevelZero reports whether readers of a table skip its level-0 files, so that rows show only once compacted.
-func HidesLevelZero(schema *snapshot.Schema) bool { return false }
+func HidesLevelZero(schema *snapshot.Schema) bool {
+	e, _ := engine.Of(schema) // The name is known even so.
+	return len(schema.PrimaryKeys) > 0 && (e.Name == engine.FirstRow || schema.Options.Bool(vectorsOption, false))
+}
