@@ -133,7 +133,7 @@ func (s *Snapshot) Encode() []byte {
 	m.add("commitIdentifier", s.Identifier)
 	m.add("commitKind", s.Kind)
 	m.add("timeMillis", s.TimeMillis)
-	// Paimon 0.9 cannot commit after a snapshot that lacks the offsets.
+	// Paimon 0.9 writes the offsets even if there are none, and later releases skip them.
 	m.addIf(s.LogOffsets == nil, "logOffsets", members{})
 	m.addIf(s.LogOffsets != nil, "logOffsets", s.LogOffsets)
 	m.addIf(s.TotalRecords != nil, "totalRecordCount", s.TotalRecords)
