@@ -71,7 +71,7 @@ func parse(text *string, t types.Type) types.Value {
 	return types.WideValue(wide)
 }
 
-func TestDecodeMatchesJava(t *testing.T) {
+func TestRowsMatchJava(t *testing.T) {
 	for _, key := range javaKeys(t) {
 		fields := key.fields()
 		for _, row := range key.Rows {
@@ -82,6 +82,9 @@ func TestDecodeMatchesJava(t *testing.T) {
 			if got, err := Decode(row.Row, fields); err != nil || types.CompareKeys(got, want) != 0 {
 				t.Errorf("%v: got %v, %v; want %v", key.Types, got, err, want)
 			}
+			if got := Encode(want, fields); !slices.Equal(got, row.Row) {
+				t.Errorf("%v: got %x, want %x", key.Types, got, row.Row)
+			}
 		}
 	}
 }
@@ -90,7 +93,7 @@ func TestBucketsMatchJava(t *testing.T) {
 	checked := map[string]int{}
 	for _, key := range javaKeys(t) {
 		for function := range key.Rows[0].Buckets {
-			bucketer, ok := NewBucketer(function, key.fields())
+			bucketer, ok := NewWritersBucketer(function, key.fields())
 			if !ok {
 				continue
 			}
@@ -109,7 +112,7 @@ func TestBucketsMatchJava(t *testing.T) {
 			}
 		}
 	}
-	if checked["default"] < 27 || checked["mod"] != 2 || checked["hive"] < 12 {
+	if checked["default"] < 29 || checked["mod"] != 2 || checked["hive"] < 12 {
 		t.Errorf("too few keys were accepted: %v", checked)
 	}
 }

@@ -41,6 +41,17 @@ func parseStatsMode(text string) (statsMode, error) {
 	return 0, fmt.Errorf("the statistics mode %q is not none, counts, full or truncate(N)", text)
 }
 
+// cut returns the bounds that a mode keeps. There are none if no short enough value lies above high.
+func (m statsMode) cut(low, high types.Value, t types.Type) (types.Value, types.Value) {
+	if m > countsOnly {
+		low, high = types.CutBounds(low, high, t, int(m))
+		if short, _ := types.CutBounds(high, high, t, int(m)); short == high {
+			return low, high
+		}
+	}
+	return types.Value{}, types.Value{}
+}
+
 // statsModes returns the mode of each of the schema's fields.
 func (t *Target) statsModes() ([]statsMode, error) {
 	options, key := t.Schema.Options, t.Schema.TrimmedKey()
@@ -79,11 +90,7 @@ func (r *statsRow) add(field types.Field, summary parquet.Summary, mode statsMod
 		high = types.FloatValue(math.NaN())
 		low = cmp.Or(low, high)
 	}
-	if mode > countsOnly {
-		low, high = types.CutBounds(low, high, field.Type, int(mode))
-	} else {
-		low, high = types.Value{}, types.Value{}
-	}
+	low, high = mode.cut(low, high, field.Type)
 	if mode == noStats || !field.Type.IsScalar() {
 		nulls = -1
 	}

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"encoding/binary"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -13,17 +12,6 @@ func Printable(text string) string { return string(appendPrintable(nil, []byte(t
 // isControl reports whether a terminal may act on r, or reorder or break the text around it.
 func isControl(r rune) bool {
 	return unicode.IsControl(r) || r >= 0x061C && (unicode.Is(unicode.Bidi_Control, r) || r == 0x2028 || r == 0x2029)
-}
-
-func isASCII(text []byte) bool {
-	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(text)
-	}
-	for _, c := range text {
-		all |= uint64(c)
-	}
-	return all&0x8080808080808080 == 0
 }
 
 // byteSet marks the bytes that a format cannot simply copy.

@@ -76,7 +76,7 @@ func New(w io.Writer, columns []types.Field, options Options) (Writer, error) {
 	case Arrow:
 		return newArrowWriter(w, columns)
 	case Parquet:
-		return newParquetWriter(w, distinctNames(columns), options), nil
+		return newParquetWriter(w, distinctNames(columns), options)
 	default:
 		return newDelimitedWriter(w, columns, options), nil
 	}

@@ -28,9 +28,9 @@ func TestNaNDoesNotNarrowParquetBounds(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		low, high, _ := file.RowGroups()[0].ColumnChunks()[0].(*parquet.FileColumnChunk).Bounds()
-		if low.String() != "0" || high.String() != "499" {
-			t.Errorf("seed %d: the bounds are %v and %v, want 0 and 499", seed, low, high)
+		low, high, ok := file.RowGroups()[0].ColumnChunks()[0].(*parquet.FileColumnChunk).Bounds()
+		if ok {
+			t.Errorf("seed %d: the bounds are %v and %v, want none", seed, low, high)
 		}
 	}
 }

@@ -86,7 +86,7 @@ func (c *cells) spell(v *vector.Vector, nulls []bool) {
 		}
 		c.bounds[row+2] = len(text)
 	}
-	c.text, c.ascii = text, c.style.format == Table && isASCII(text)
+	c.text, c.ascii = text, c.style.format == Table && types.IsASCII(text)
 }
 
 func (s *style) appendString(dst, text []byte) []byte {

@@ -49,7 +49,7 @@ type tableCell struct{ end, width int }
 
 func (r *tableRows) add(text []byte, knownASCII bool) {
 	width := len(text)
-	if !knownASCII && !isASCII(text) {
+	if !knownASCII && !types.IsASCII(text) {
 		width = runewidth.StringWidth(string(text))
 	}
 	r.text = appendShort(r.text, text)

@@ -52,14 +52,33 @@ func decodeDeltas[T int32 | int64](dst []T, src []byte) ([]byte, error) {
 			default:
 				bitpack.Unpack(values, src, uint(width))
 			}
-			for i, delta := range values {
-				last += delta + T(least)
-				values[i] = last
-			}
+			last = accumulate(values, last, T(least))
 			dst, src = dst[len(values):], src[min(perMiniblock*width/8, len(src)):]
 		}
 	}
 	return src, nil
+}
+
+// accumulate turns deltas, each less the least one, into the values that follow last. It returns the last of them.
+func accumulate[T int32 | int64](values []T, last, least T) T {
+	for ; len(values) >= 8; values = values[8:] {
+		v := (*[8]T)(values)
+		a := last + (v[0] + least)
+		b := a + (v[1] + least)
+		c := b + (v[2] + least)
+		d := c + (v[3] + least)
+		v[0], v[1], v[2], v[3] = a, b, c, d
+		a = d + (v[4] + least)
+		b = a + (v[5] + least)
+		c = b + (v[6] + least)
+		last = c + (v[7] + least)
+		v[4], v[5], v[6], v[7] = a, b, c, last
+	}
+	for i, delta := range values {
+		last += delta + least
+		values[i] = last
+	}
+	return last
 }
 
 // lengthStrings decodes n lengths, as deltas, and then all strings end to end.

@@ -92,7 +92,7 @@ func (r *Reader) decode(ctx context.Context, k *chunk, p page) (*vector.Vector, 
 		encoding = header.DataPageHeaderV2.V.Encoding
 	}
 	var dictionary *vector.Vector
-	if encoding == format.PlainDictionary || encoding == format.RLEDictionary {
+	if encoding == plainDictionary || encoding == format.RLEDictionary {
 		if dictionary, err = c.dictionary(ctx, k); err != nil {
 			return nil, err
 		}

@@ -31,9 +31,10 @@ func (e *encoder) hashValues(v *vector.Vector) {
 	}
 }
 
-// buildBloomFilter sizes a filter for the values that the chunk turned out to have.
+// buildBloomFilter sizes a filter for the values that the chunk turned out to have. NaN, which has many
+// encodings, rules it out.
 func (e *encoder) buildBloomFilter() {
-	if len(e.hashes) == 0 {
+	if len(e.hashes) == 0 || e.summary.NaN {
 		return
 	}
 	slices.Sort(e.hashes)

@@ -184,44 +184,55 @@ func (e *encoder) usedEntries() *vector.Vector {
 		for _, code := range codes {
 			seen[code] = true
 		}
-		w.lengths = vector.Resize(w.lengths, size)
+		w.codes = vector.Resize(w.codes, size)
 		count := 0
 		for code, is := range seen {
-			w.lengths[count] = int32(code)
+			w.codes[count] = int32(code)
 			count += vector.Bit(is)
 		}
-		codes = w.lengths[:count]
+		codes = w.codes[:count]
 	}
 	w.used.Take(e.dictionaryValues(), codes)
 	return &w.used
 }
 
-// judgeDictionary gives the dictionary up if the first page is smaller without it.
-func (e *encoder) judgeDictionary() {
-	if len(e.codes) == 0 {
-		e.coding = false
-		return
+// judgeDictionary gives the dictionary up unless the first page gains by it.
+func (e *encoder) judgeDictionary() error {
+	if len(e.codes) > 0 {
+		e.work.used.Take(e.dictionaryValues(), e.codes)
+		if keep, err := e.dictionaryPays(&e.work.used); keep || err != nil {
+			return err
+		}
+		e.values.Append(&e.work.used, &e.work.flat)
 	}
-	w := e.work
-	w.used.Take(e.dictionaryValues(), e.codes)
-	coded, entries := len(e.codes)*codeWidth(e.dictionary.Len())/8, e.dictionaryBytes()
-	plain := e.stored.plainSize(&w.used)
-	if w.used.Width == vector.Bytes { // They do not fill their heap.
-		plain = 0
-		for _, span := range vector.Values[vector.Span](&w.used) {
+	e.coding, e.codes = false, e.codes[:0]
+	e.dictionary.Reset()
+	return nil
+}
+
+func (e *encoder) dictionaryPays(values *vector.Vector) (_ bool, err error) {
+	w, distinct := e.work, e.dictionary.Len()
+	plain := values.Len * e.stored.size
+	if values.Width == vector.Bytes {
+		for _, span := range vector.Values[vector.Span](values) {
 			plain += lengthSize + span.Len()
 		}
 	}
-	e.coding = coded+entries < plain*9/10
-	if e.coding && e.mayUseDeltas(summarise(&w.used)) {
-		// Later pages share the entries, and a filter likes codes.
-		const pagesPerDictionary = 8
-		w.rival = w.appendValues(w.rival[:0], e.stored, format.DeltaBinaryPacked, &w.used)
-		e.coding = coded+entries/pagesPerDictionary <= len(w.rival)
+	codes, entries := values.Len*codeWidth(distinct)/8, e.dictionaryBytes()
+	if codes+entries >= plain*9/10 {
+		return false, nil
 	}
-	if !e.coding {
-		e.values.Append(&w.used, &w.flat)
-		e.codes = e.codes[:0]
-		e.dictionary.Reset()
+	// Codes count up as values appear. If few are new in the second half, later pages will share the entries.
+	_, early := vector.Bounds(e.codes[:(len(e.codes)+1)/2])
+	if distinct <= max(values.Len/64, 64) || distinct < int(early)*7/4 || plain > 4*w.options.PageBytes {
+		return true, nil
 	}
+	// Otherwise equal values lie together, as in a sorted column, where deltas or the codec may do better.
+	encoding := format.Plain
+	if e.mayUseDeltas(summarise(values)) {
+		encoding = format.DeltaBinaryPacked
+	}
+	w.rival = w.appendValues(w.rival[:0], e.stored, encoding, values)
+	w.rivalCompressed, err = e.Compression.compress(w.rivalCompressed[:0], w.rival)
+	return codes+entries/2 < len(w.rivalCompressed), err
 }

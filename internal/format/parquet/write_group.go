@@ -21,7 +21,7 @@ type workspace struct {
 	pages   arena
 
 	present, part, used, flat, converted, bits vector.Vector
-	rows, definitions, deltas32, lengths       []int32
+	rows, definitions, deltas32, codes         []int32
 	deltas64                                   []int64
 	seen                                       []bool
 	body, compressed, rival, rivalCompressed   []byte

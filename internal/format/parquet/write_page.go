@@ -12,6 +12,9 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
+// plainDictionary is how pages of version 1 name the dictionary encoding.
+const plainDictionary = format.PlainDictionary //nolint:staticcheck // Java writes it too.
+
 // rawRun is how many pages are stored as they are after one that compression did little for.
 const rawRun = 7
 
@@ -30,7 +33,9 @@ func (e *encoder) endPage() (err error) {
 		return nil
 	}
 	if e.coding && len(e.pages) == 0 {
-		e.judgeDictionary()
+		if err := e.judgeDictionary(); err != nil {
+			return err
+		}
 	}
 	w, values := e.work, &e.values
 	if e.coding {
@@ -71,7 +76,8 @@ func (e *encoder) appendDefinitions(dst []byte) []byte {
 	return dst
 }
 
-// mayUseDeltas keeps differences from overflowing, where readers disagree.
+// mayUseDeltas keeps differences from overflowing, where readers disagree. Strings stay plain: Paimon 1.3 misreads
+// DELTA_LENGTH_BYTE_ARRAY.
 func (e *encoder) mayUseDeltas(s Summary) bool {
 	if !e.work.options.Deltas || e.stored.physical != format.Int32 && e.stored.physical != format.Int64 || s.Min.IsNull() {
 		return false
@@ -83,14 +89,12 @@ func (e *encoder) mayUseDeltas(s Summary) bool {
 func (e *encoder) encodeValues(s Summary) (encoding format.Encoding, err error) {
 	w := e.work
 	levels := len(w.body)
-	switch {
-	case e.coding:
+	if e.coding {
 		width := codeWidth(e.dictionary.Len())
 		w.body = appendHybrid(append(w.body, byte(width)), e.codes, width)
-		return format.PlainDictionary, e.compress(true)
-	case w.options.Deltas && e.stored.physical == format.ByteArray && e.values.Len > 0:
-		encoding = format.DeltaLengthByteArray
-	case !e.plainWins && e.mayUseDeltas(s):
+		return plainDictionary, e.compress(true)
+	}
+	if !e.plainWins && e.mayUseDeltas(s) {
 		encoding = format.DeltaBinaryPacked
 	}
 	w.body = w.appendValues(w.body, e.stored, encoding, &e.values)
@@ -148,6 +152,6 @@ func (e *encoder) finish() error {
 		return err
 	}
 	return e.keep(&e.dictionaryPage, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: some(
-		format.DictionaryPageHeader{NumValues: int32(e.dictionary.Len()), Encoding: format.PlainDictionary},
+		format.DictionaryPageHeader{NumValues: int32(e.dictionary.Len()), Encoding: plainDictionary},
 	)})
 }

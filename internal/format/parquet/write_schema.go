@@ -40,8 +40,8 @@ type schemaElement struct {
 // leafColumn is a stream of scalar values that is encoded once.
 type leafColumn struct {
 	Field
-	stored                       storedType
-	maxDefinition, maxRepetition int32
+	stored        storedType
+	maxDefinition int32
 }
 
 // chunkColumn is a leaf's place in a row group.

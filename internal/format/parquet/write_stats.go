@@ -139,7 +139,7 @@ func (e *encoder) metadata() format.ColumnMetaData {
 		meta.EncodingStats[at].Count++
 	}
 	if e.dictionaryPage.size > 0 {
-		count(format.DictionaryPage, format.PlainDictionary)
+		count(format.DictionaryPage, plainDictionary)
 	}
 	for i := range e.pages {
 		count(format.DataPage, e.pages[i].encoding)

@@ -40,17 +40,11 @@ func extend(dst []byte, n int) (longer, added []byte) {
 	return longer, longer[len(dst):]
 }
 
-// appendValues encodes a flat vector. For deltas, its strings must lie end to end and fill its heap.
+// appendValues encodes a flat vector.
 func (w *workspace) appendValues(dst []byte, s storedType, encoding format.Encoding, v *vector.Vector) []byte {
 	switch {
 	case v.Len == 0:
 		return dst
-	case encoding == format.DeltaLengthByteArray:
-		w.lengths = vector.Resize(w.lengths, v.Len)
-		for i, span := range vector.Values[vector.Span](v) {
-			w.lengths[i] = int32(span.Len())
-		}
-		return append(appendDeltas(dst, w.lengths, &w.deltas32), v.Heap...)
 	case encoding == format.DeltaBinaryPacked && s.physical == format.Int32:
 		return appendDeltas(dst, vector.Values[int32](v.As(vector.Int32, &w.converted)), &w.deltas32)
 	case encoding == format.DeltaBinaryPacked:

@@ -31,7 +31,7 @@ type Field struct {
 // WriteOptions apply to a whole file. A size of zero is chosen to suit the columns.
 type WriteOptions struct {
 	GroupBytes, PageBytes, DictionaryBytes, PageRows int
-	// Deltas allows the delta encodings, which Paimon reads since 1.1.
+	// Deltas allows DELTA_BINARY_PACKED, which Paimon reads since 1.1.
 	Deltas bool
 	// Standard asks for the format's own forms where Paimon's differ: 64-bit nanoseconds, and times without a zone.
 	Standard bool

@@ -185,21 +185,21 @@ func footerOf(t *testing.T, data []byte) *library.File {
 	return must[*library.File](t)(library.OpenFile(bytes.NewReader(data), int64(len(data))))
 }
 
-func TestAChunkWithNaNHasNoBounds(t *testing.T) {
+func TestAChunkWithNaNHasNoBoundsOrFilter(t *testing.T) {
 	column := tabletest.Column{Name: "f", Type: types.Of(types.Double)}
 	for row := range 400 {
 		column.Values = append(column.Values, types.FloatValue([]float64{1, math.NaN()}[row%2]))
 	}
-	data := writeOurs(t, rand.New(rand.NewPCG(1, 1)), parquet.WriteOptions{}, parquet.Field{}, column)
+	data := writeOurs(t, rand.New(rand.NewPCG(1, 1)), parquet.WriteOptions{}, parquet.Field{BloomRate: 0.1}, column)
 	for _, group := range footerOf(t, data).Metadata().RowGroups {
-		if chunk := group.Columns[0]; chunk.MetaData.Statistics.MaxValue != nil || chunk.ColumnIndexOffset != 0 {
+		if chunk := group.Columns[0]; chunk.MetaData.Statistics.MaxValue != nil || chunk.ColumnIndexOffset+chunk.MetaData.BloomFilterOffset != 0 {
 			t.Errorf("got %+v", chunk)
 		}
 	}
 }
 
 func TestEncodingsSuitTheValues(t *testing.T) {
-	const rows = 40_000
+	const rows, dictionary = 40_000, format.Encoding(2)
 	random := rand.New(rand.NewPCG(1, 1))
 	number := func(name string, value func(int) int64) tabletest.Column {
 		return integers(name, types.Of(types.BigInt), rows, value)
@@ -211,8 +211,8 @@ func TestEncodingsSuitTheValues(t *testing.T) {
 		number("wide", func(int) int64 { return int64(random.Uint64()) }),
 	}
 	for deltas, want := range map[bool][]format.Encoding{
-		true:  {format.DeltaBinaryPacked, format.PlainDictionary, format.DeltaBinaryPacked, format.Plain},
-		false: {format.PlainDictionary, format.PlainDictionary, format.Plain, format.Plain},
+		true:  {format.DeltaBinaryPacked, dictionary, format.DeltaBinaryPacked, format.Plain},
+		false: {format.Plain, dictionary, format.Plain, format.Plain},
 	} {
 		zstd := must[parquet.Compression](t)(parquet.ParseCompression("zstd", 1))
 		data := writeOurs(t, rand.New(rand.NewPCG(2, 1)), parquet.WriteOptions{Deltas: deltas}, parquet.Field{Compression: zstd}, columns...)
