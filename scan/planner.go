@@ -158,7 +158,7 @@ func (p *planner) visibility() func(*snapshot.Entry) bool {
 			return true
 		case p.table.view.ReadOptimized:
 			return e.Bucket >= 0 && e.File.Level == topLevel
-		case e.Bucket < 0, e.File.Level == 0 && writersMerge:
+		case e.Bucket < 0, e.File.Level == 0 && writersMerge && !p.table.unsettled:
 			p.hidden += e.File.Rows
 			return false
 		default:
@@ -213,7 +213,9 @@ func (p *planner) needsMerging(files []*datafile.File) bool {
 		return false
 	}
 	// Files from before deletion vectors were switched on may hide each other's rows without one.
-	return !p.hasVectors() || slices.ContainsFunc(files, func(f *datafile.File) bool { return !f.WrittenWith("deletion-vectors.enabled") })
+	return !p.hasVectors() || slices.ContainsFunc(files, func(f *datafile.File) bool {
+		return f.Level == 0 || !f.WrittenWith("deletion-vectors.enabled")
+	})
 }
 
 // addWanted plans the files whose statistics allow a wanted row.

@@ -27,6 +27,8 @@ type Table struct {
 	path storage.Path
 	view View
 	main *state
+
+	unsettled bool // Level 0 is merged in, even where readers skip it.
 }
 
 // state is one snapshot of one branch, and the schema to read it under.

@@ -155,3 +155,6 @@ func (f *File) recorded(field int, from origin) (*snapshot.Stats, int) {
 		return &meta.ValueStats, p.schema.positions[field]
 	}
 }
+
+// Entry returns the manifest's entry of f, or of its oldest part.
+func (f *File) Entry() *snapshot.Entry { return f.parts[len(f.parts)-1].entry }
