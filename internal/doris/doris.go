@@ -10,7 +10,12 @@ const (
 	SortKeyOption = "tarn.duplicate-key"
 	// PartitionsOption holds a [Partitioning] as JSON.
 	PartitionsOption = "tarn.partitions"
+	// DefaultNowOption lists the columns with DEFAULT CURRENT_TIMESTAMP.
+	DefaultNowOption = "tarn.default-now"
 )
+
+// ByteLengthsOption is "bytes" in a table that was defined in Doris's dialect, where VARCHAR(n) counts bytes.
+const ByteLengthsOption = "tarn.length-unit"
 
 // SortKey returns the fields by which an append table's files are sorted, ascending with NULL first. If another engine
 // has dropped or renamed one, the key ends before it.

@@ -94,3 +94,8 @@ func (d *Draft) Finish() error {
 	d.TimeMillis = time.Now().UnixMilli()
 	return d.check()
 }
+
+// Noticef notes something that the user should be told if the draft is stored.
+func (d *Draft) Noticef(format string, args ...any) {
+	d.Notices = append(d.Notices, fmt.Sprintf(format, args...))
+}

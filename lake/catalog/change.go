@@ -1,11 +1,13 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 
+	"github.com/tarnlake/tarn/internal/doris"
 	"github.com/tarnlake/tarn/internal/tabledef"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
@@ -47,14 +49,14 @@ func Create(ctx context.Context, c Catalog, name Name, definition *snapshot.Sche
 	if err := draft.Finish(); err != nil {
 		return nil, err
 	}
-	if err := checkColocation(ctx, c, name, draft.Schema); err != nil {
+	if err := checkJoin(ctx, c, name, draft.Schema); err != nil {
 		return nil, err
 	}
 	if err := c.CreateTable(ctx, name, draft.Schema, options); err != nil {
 		return nil, err
 	}
 	// A rival may have founded the group meanwhile.
-	if err := checkColocation(ctx, c, name, draft.Schema); err != nil {
+	if err := checkJoin(ctx, c, name, draft.Schema); err != nil {
 		return nil, errors.Join(err, c.AbandonTable(context.WithoutCancel(ctx), name))
 	}
 	return draft.Notices, nil
@@ -76,15 +78,40 @@ func Alter(ctx context.Context, c Catalog, name Name, options commit.Options, ch
 		if err := draft.Finish(); err != nil {
 			return err
 		}
-		if err := checkColocation(ctx, c, name, draft.Schema); err != nil {
+		if err := checkAltered(ctx, c, name, draft); err != nil {
 			return err
 		}
 		return c.AlterTable(ctx, name, draft.Schema, options)
 	})
+	if err == nil && joinsGroup(draft) {
+		err = confirmJoin(ctx, c, name, draft.Schema, options)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return draft.Notices, nil
+}
+
+// confirmJoin takes a table out of its new group if a rival has founded that meanwhile, with another placement.
+func confirmJoin(ctx context.Context, c Catalog, name Name, schema *snapshot.Schema, options commit.Options) error {
+	refusal, refused := errors.AsType[*tabledef.Fault](checkJoin(ctx, c, name, schema))
+	if !refused {
+		return nil
+	}
+	_, err := Alter(context.WithoutCancel(ctx), c, name, options, func(d *tabledef.Draft) error { return d.ResetOption(doris.GroupOption) })
+	return cmp.Or(err, fmt.Errorf("%w; the table was altered, but is in no group", refusal))
+}
+
+// Rename gives a table another name, which may be in another database.
+func Rename(ctx context.Context, c Catalog, from, to Name) error {
+	schema, _, err := Definition(ctx, c, from)
+	if err == nil && from.Database != to.Database {
+		err = checkJoin(ctx, c, to, schema)
+	}
+	if err != nil {
+		return err
+	}
+	return c.RenameTable(ctx, from, to)
 }
 
 func existingTable(name Name) error {

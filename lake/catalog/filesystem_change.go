@@ -147,9 +147,6 @@ func (f filesystem) AlterTable(ctx context.Context, name Name, schema *snapshot.
 }
 
 func (f filesystem) RenameTable(ctx context.Context, from, to Name) error {
-	if _, _, err := Definition(ctx, f, from); err != nil {
-		return err
-	}
 	source, err := f.Locate(ctx, from.Database, from.Table)
 	if err != nil {
 		return err
