@@ -78,7 +78,7 @@ type projection struct {
 
 func (t *Table) project(names []string) (projection, error) {
 	if names == nil {
-		names = t.columnNames()
+		names = columnNames(t.table.Schema())
 	}
 	var p projection
 	for _, name := range names {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/scan"
+	"github.com/tarnlake/tarn/snapshot"
 )
 
 // Table is one snapshot of a table.
@@ -38,9 +39,9 @@ func (t *Table) Schema() Schema {
 	return schema
 }
 
-func (t *Table) columnNames() []string {
+func columnNames(schema *snapshot.Schema) []string {
 	var names []string
-	for _, field := range t.table.Schema().Fields {
+	for _, field := range schema.Fields {
 		names = append(names, field.Name)
 	}
 	return names
@@ -50,5 +51,9 @@ func (t *Table) position(column string) (int, error) {
 	if position := t.table.Schema().Position(column); position >= 0 {
 		return position, nil
 	}
-	return 0, fmt.Errorf("table %s has no column %q%s", t.table.Name(), column, suggest.Hint(column, t.columnNames()))
+	return 0, unknownColumn(t.table.Name(), t.table.Schema(), column)
+}
+
+func unknownColumn(table string, schema *snapshot.Schema, column string) error {
+	return fmt.Errorf("table %s has no column %q%s", table, column, suggest.Hint(column, columnNames(schema)))
 }

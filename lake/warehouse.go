@@ -1,6 +1,7 @@
-// Package lake reads Apache Paimon tables as Arrow record batches, from a local folder or S3.
+// Package lake reads and writes Apache Paimon tables as Arrow record batches, from a local folder or S3.
 //
-// [Open] a warehouse, take a [Table] from it, and [Table.Scan] that. Warehouses, tables and predicates are safe
+// [Open] a warehouse, take a [Table] from it, and [Table.Scan] that, or start a [Writer].
+// Warehouses, tables and predicates are safe
 // for concurrent use, and hold nothing that needs closing. For SQL, see package sql.
 package lake
 
@@ -12,7 +13,10 @@ import (
 )
 
 // Warehouse is a folder of databases of tables.
-type Warehouse struct{ catalog catalog.Catalog }
+type Warehouse struct {
+	catalog catalog.Catalog
+	commit  CommitOptions
+}
 
 // Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL, and checks that it is there.
 // options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.

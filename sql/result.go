@@ -26,7 +26,7 @@ type Result struct {
 	variables variables
 	meter     meter
 	taken     atomic.Bool
-	written   []string // Notices from the output format.
+	notices   []string
 }
 
 func newResult(v variables, start time.Time) *Result {
@@ -59,8 +59,10 @@ func (r *Result) Notices() []string {
 			}
 		}
 	}
-	return append(notices, r.written...)
+	return append(notices, r.notices...)
 }
+
+func (r *Result) notify(notices ...string) { r.notices = append(r.notices, notices...) }
 
 // Stats returns what the statement has done so far. Any goroutine may call it at any time, to show progress.
 func (r *Result) Stats() Stats { return r.meter.read() }
@@ -123,7 +125,8 @@ func (r *Result) Write(ctx context.Context, w io.Writer, options WriteOptions) (
 		writer.Abort()
 		return err
 	}
-	r.written, err = writer.Finish()
+	notices, err := writer.Finish()
+	r.notify(notices...)
 	return err
 }
 

@@ -18,6 +18,7 @@ type Session struct {
 	catalog   catalog.Catalog
 	database  string
 	variables variables
+	commit    CommitOptions
 }
 
 // Database returns the current database, or "" if there is none.
@@ -59,6 +60,9 @@ func (s *Session) Run(ctx context.Context, statement *Statement) (_ *Result, err
 }
 
 func (s *Session) start(ctx context.Context, statement syntax.Statement, result *Result) error {
+	if changesRows(statement) {
+		return s.change(ctx, statement, result)
+	}
 	switch statement := statement.(type) {
 	case *syntax.Select:
 		return s.query(ctx, statement, result)

@@ -23,7 +23,7 @@ func (s *Statement) HasRows() bool {
 	case *syntax.Set, *syntax.Use:
 		return false
 	default:
-		return true
+		return !changesRows(s.parsed)
 	}
 }
 

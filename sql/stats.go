@@ -23,6 +23,9 @@ type Stats struct {
 	RowsDecoded   int64   `json:"rows_decoded"`      // Stored rows of which any column was decoded.
 	PeakMemory    int64   `json:"peak_memory_bytes"` // The most that was held against exec_mem_limit.
 
+	// RowsAffected counts the rows that an INSERT, UPDATE or DELETE has written or removed. It is nil for the others.
+	RowsAffected *int64 `json:"rows_affected,omitempty"`
+
 	// Progress is the share, from 0 to 1, of the planned files' rows that have been read or skipped.
 	Progress float64 `json:"-"`
 }
@@ -36,12 +39,13 @@ func (s Stats) String() string {
 
 // meter gathers a statement's counters from where they are kept.
 type meter struct {
-	start   time.Time
-	elapsed atomic.Pointer[time.Duration] // Nil while the statement runs.
-	rows    atomic.Int64
-	storage storage.Counters
-	files   []*scan.Plan
-	budget  *memory.Budget
+	start    time.Time
+	elapsed  atomic.Pointer[time.Duration] // Nil while the statement runs.
+	rows     atomic.Int64
+	affected atomic.Pointer[int64]
+	storage  storage.Counters
+	files    []*scan.Plan
+	budget   *memory.Budget
 }
 
 func (m *meter) counted(ctx context.Context) context.Context {
@@ -56,7 +60,7 @@ func (m *meter) read() Stats {
 		elapsed = *final
 	}
 	stats := Stats{
-		ElapsedMillis: float64(elapsed.Microseconds()) / 1000, Rows: m.rows.Load(),
+		ElapsedMillis: float64(elapsed.Microseconds()) / 1000, Rows: m.rows.Load(), RowsAffected: m.affected.Load(),
 		BytesRead: m.storage.Bytes.Load(), Requests: m.storage.Requests.Load(),
 	}
 	if m.budget != nil {

@@ -10,11 +10,13 @@ import (
 
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
 // Warehouse is a folder of databases of tables. It is safe for concurrent use.
 type Warehouse struct {
 	catalog catalog.Catalog
+	commit  CommitOptions
 	remote  bool // Checks made ahead of need would each cost a round trip.
 }
 
@@ -36,6 +38,16 @@ func Open(ctx context.Context, location string, options map[string]string) (*War
 	return w, nil
 }
 
+// CommitOptions say how commits are kept apart from those of other engines.
+type CommitOptions = commit.Options
+
+// WithCommitOptions returns the same warehouse, whose new sessions commit under some options.
+func (w *Warehouse) WithCommitOptions(options CommitOptions) *Warehouse {
+	changed := *w
+	changed.commit = options
+	return &changed
+}
+
 // NewSession starts a session with default variables in a database, or in none if that is "".
 // As with [Open], a wrong name is reported at once on local disk, and when it is first needed on S3.
 func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, error) {
@@ -44,5 +56,5 @@ func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, 
 			return nil, err
 		}
 	}
-	return &Session{catalog: w.catalog, database: database, variables: defaultVariables()}, nil
+	return &Session{catalog: w.catalog, database: database, variables: defaultVariables(), commit: w.commit}, nil
 }

@@ -75,7 +75,7 @@ func (r *runner) summarise(statement *sql.Statement, result *sql.Result) error {
 	for _, notice := range result.Notices() {
 		tell("note: ", notice)
 	}
-	if r.timed {
+	if r.timed || result.Stats().RowsAffected != nil && isTerminal(os.Stderr) {
 		fmt.Fprintf(os.Stderr, "%s (%.3f s)\n\n", outcome(statement, result), result.Stats().ElapsedMillis/1000)
 	}
 	if r.flags.stats {
@@ -85,7 +85,11 @@ func (r *runner) summarise(statement *sql.Statement, result *sql.Result) error {
 }
 
 func outcome(statement *sql.Statement, result *sql.Result) string {
-	switch rows := result.Stats().Rows; {
+	switch rows, affected := result.Stats().Rows, result.Stats().RowsAffected; {
+	case affected != nil && *affected == 1:
+		return "OK, 1 row affected"
+	case affected != nil:
+		return fmt.Sprintf("OK, %d rows affected", *affected)
 	case !statement.HasRows():
 		return "OK"
 	case rows == 1:

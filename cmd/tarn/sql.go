@@ -49,7 +49,7 @@ func openSession(ctx context.Context, flags sqlFlags) (*sql.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := warehouse.NewSession(ctx, flags.database)
+	session, err := warehouse.WithCommitOptions(flags.commit).NewSession(ctx, flags.database)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/tarnlake/tarn/internal/doris"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/lsm/engine"
@@ -43,12 +44,14 @@ func (a *admitter) admit(in *given) (*vector.Batch, error) {
 		if err := a.complete(field); err != nil {
 			return nil, err
 		}
-		if err := a.check(field); err != nil {
-			return nil, err
-		}
 	}
 	if err := a.readKinds(in.columns[fields:]); err != nil {
 		return nil, err
+	}
+	for field := range fields {
+		if err := a.check(field); err != nil {
+			return nil, err
+		}
 	}
 	return a.withoutIgnored()
 }
@@ -86,28 +89,32 @@ func (a *admitter) check(field int) error {
 	if row := slices.Index(v.Nulls, true); row >= 0 && t.NotNull {
 		return a.rowError(&a.rows, row, []int{field}, "is not allowed, as the column is NOT NULL")
 	}
-	if v.Width != vector.Bytes {
+	// Java does not check texts, and what it has stored may stay.
+	old := a.amended != nil && (!slices.Contains(a.amended, field) || engine.Retracts(vector.Values[int8](&a.kinds)[0]))
+	if v.Width != vector.Bytes || old {
 		return nil
 	}
 	if dict := v.Dict; dict != nil && dict.ID != 0 && dict.Len <= 4*v.Len && a.goodTexts[field] != dict.ID {
-		if row, _ := firstBadText(dict, t); row < 0 && dict.Nulls == nil {
+		if row, _ := a.firstBadText(dict, t); row < 0 && dict.Nulls == nil {
 			a.goodTexts[field] = dict.ID
 		}
 	}
 	if v.Dict != nil && v.Dict.ID != 0 && a.goodTexts[field] == v.Dict.ID {
 		return nil
 	}
-	if row, fault := firstBadText(v.Flat(&a.scratch), t); row >= 0 {
+	if row, fault := a.firstBadText(v.Flat(&a.scratch), t); row >= 0 {
 		return a.rowError(&a.rows, row, []int{field}, fault)
 	}
 	return nil
 }
 
 // firstBadText returns the first row of a flat vector that a string or binary type cannot hold, or -1.
-func firstBadText(v *vector.Vector, t types.Type) (row int, fault string) {
-	isString := t.IsString()
+func (s *shape) firstBadText(v *vector.Vector, t types.Type) (row int, fault string) {
+	isString, inBytes := t.IsString(), s.schema.Options[doris.ByteLengthsOption] == "bytes"
 	for row, span := range vector.Values[vector.Span](v) {
 		switch text := span.In(v.Heap); {
+		case len(text) > t.Length && !v.IsNull(row) && isString && inBytes:
+			return row, fmt.Sprintf("has %d bytes, too many for %s", len(text), t)
 		case len(text) > t.Length && !v.IsNull(row) && (!isString || utf8.RuneCount(text) > t.Length):
 			return row, "is too long for " + t.String()
 		case isString && !utf8.Valid(text) && !v.IsNull(row):
@@ -191,7 +198,7 @@ func (s *shape) rowError(rows *vector.Batch, row int, fields []int, fault string
 	var names, values []string
 	for _, field := range fields {
 		names = append(names, s.schema.Fields[field].Name)
-		values = append(values, Spell(rows.Columns[field], row, s.schema.Fields[field].Type, time.UTC))
+		values = append(values, Spell(rows.Columns[field], row, s.schema.Fields[field].Type, s.zone))
 	}
 	return &RowError{
 		Place: int64(rows.Columns[s.placeColumn()].IntAt(row).Lo), Column: strings.Join(names, ", "),

@@ -37,9 +37,9 @@ func (w *Writer) Rows() *scan.Table {
 	return scan.At(w.table.Path, w.table.Name, schema, w.base)
 }
 
-// Delete deletes the rows of an append table that a vector of [scan.RowID] names, in a plan of [Writer.Rows].
+// delete deletes the rows of an append table that a vector of [scan.RowID] names, in a plan of [Writer.Rows].
 // Goroutines may call it at once.
-func (w *Writer) Delete(plan *scan.Plan, rowIDs *vector.Vector) {
+func (w *Writer) delete(plan *scan.Plan, rowIDs *vector.Vector) {
 	ids := vector.Values[int64](rowIDs.As(vector.Int64, new(vector.Vector)))
 	w.deleted.mu.Lock()
 	defer w.deleted.mu.Unlock()

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +31,9 @@ type shape struct {
 	order    []sorter.Key // Group, key, sequence fields or sortedBy, place.
 	buckets  int          // -1 unless they are fixed.
 
+	zone         *time.Location
+	now          time.Time
+	amended      []int // If not nil, the only fields with new values.
 	defaultNulls bool
 	kindField    int // Of rowkind.field, or -1.
 
@@ -59,6 +63,7 @@ func newShape(table storage.Path, schema *snapshot.Schema, job Job) (s *shape, e
 	s = &shape{
 		schema: schema, layout: snapshot.NewLayout(table, schema), key: schema.TrimmedKey(), sortedBy: doris.SortKey(schema),
 		buckets: schema.Options.Int("bucket", -1), defaultNulls: job.DefaultNulls, kindField: -1,
+		zone: cmp.Or(job.Zone, time.Local), now: time.Now(),
 	}
 	if len(schema.PrimaryKeys) > 0 && !s.keyed() {
 		return nil, errors.New("its primary key has only partition columns")
@@ -161,14 +166,20 @@ func allFields(schema *snapshot.Schema) []int {
 // defaultOf reads a default as Java does: as text, which may stand in single quotes.
 func (s *shape) defaultOf(position int) (*vector.Vector, error) {
 	field := s.schema.Fields[position]
-	if field.Default == nil {
+	if t := field.Type; slices.Contains(s.schema.Options.List(doris.DefaultNowOption), field.Name) && (t.IsTimestamp() || t.Kind == types.Date) {
+		now := types.Moment{Seconds: s.now.Unix(), Nanos: int64(s.now.Nanosecond())}.Truncate(t.Precision)
+		if t.Kind != types.TimestampLTZ {
+			now = (&types.Zone{Location: s.zone}).Wall(now)
+		}
+		return vector.FromValues(t, types.WideValue(now.As(t))).Freeze(), nil
+	} else if field.Default == nil {
 		return vector.FromValues(field.Type, types.Value{}).Freeze(), nil
 	}
 	text := *field.Default
 	if len(text) > 1 && text[0] == '\'' && text[len(text)-1] == '\'' {
 		text = text[1 : len(text)-1]
 	}
-	value, ok := types.ParseValue(text, field.Type, time.Local)
+	value, ok := types.ParseValue(text, field.Type, s.zone)
 	if !ok {
 		return nil, fmt.Errorf("the default %s of the column %q cannot be read as %s; give the column a value", *field.Default, field.Name, field.Type)
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/predicate"
@@ -39,6 +40,8 @@ type Job struct {
 	// Named lists the RANGE or LIST partitions that rows must fit, and that an overwrite replaces.
 	// [WrittenPartitions] stands for those that get rows.
 	Named []string
+	// Zone is that of defaults and messages. Nil is the local one.
+	Zone *time.Location
 	// DefaultNulls stores a column's default in place of NULL, as Java does.
 	DefaultNulls bool
 	// With a User, the commit takes effect only if that user has not committed this or a higher Identifier.
@@ -84,9 +87,22 @@ func (t Table) latest(ctx context.Context) (state, error) {
 	return state{schema, latest}, nil
 }
 
+// Write commits what fill gives a writer, unless it fails.
+func (t Table) Write(ctx context.Context, job Job, fill func(*Writer) error) (Result, error) {
+	w, err := t.Open(ctx, job)
+	if err != nil {
+		return Result{}, err
+	}
+	defer w.Close(ctx)
+	if err := fill(w); err != nil {
+		return Result{}, err
+	}
+	return w.Commit(ctx)
+}
+
 // Truncate removes the partitions that have some values of partition columns, or all rows if there are none.
 func (t Table) Truncate(ctx context.Context, partition map[string]types.Value) (Result, error) {
-	return t.Amend(ctx, func(w *Writer) (err error) {
+	return t.Amend(ctx, Job{}, func(w *Writer) (err error) {
 		w.replaced, err = partitionsWith(w.schema, partition)
 		return err
 	})
@@ -95,7 +111,7 @@ func (t Table) Truncate(ctx context.Context, partition map[string]types.Value) (
 // Purge removes all trace of the rows that a predicate accepts, under any merge engine, as DROP PARTITION does.
 // In a primary-key table the predicate may look only at the key. where is called with the schema of each attempt.
 func (t Table) Purge(ctx context.Context, where func(*snapshot.Schema) (predicate.Predicate, error)) (Result, error) {
-	return t.Amend(ctx, func(w *Writer) (err error) {
+	return t.Amend(ctx, Job{}, func(w *Writer) (err error) {
 		w.purged, err = where(w.schema)
 		return err
 	})
@@ -103,21 +119,16 @@ func (t Table) Purge(ctx context.Context, where func(*snapshot.Schema) (predicat
 
 // Amend commits what change makes of the rows that [Writer.Rows] shows. If a rival changes the same rows meanwhile,
 // it starts again with a new writer.
-func (t Table) Amend(ctx context.Context, change func(*Writer) error) (result Result, err error) {
+func (t Table) Amend(ctx context.Context, job Job, change func(*Writer) error) (result Result, err error) {
 	first, err := t.latest(ctx)
 	if err != nil {
 		return result, err
 	}
-	err = commit.Replan(ctx, first.schema.Options, func() error {
-		w, err := t.Open(ctx, Job{})
-		if err != nil {
-			return err
-		}
-		defer w.Close(ctx)
-		w.amends = true
-		if err = change(w); err == nil {
-			result, err = w.Commit(ctx)
-		}
+	err = commit.Replan(ctx, first.schema.Options, func() (err error) {
+		result, err = t.Write(ctx, job, func(w *Writer) error {
+			w.amends = true
+			return change(w)
+		})
 		return err
 	})
 	return result, err

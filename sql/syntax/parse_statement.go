@@ -23,12 +23,18 @@ func (p *parser) statement() Statement {
 	case p.accept("SHOW"):
 		return p.show()
 	}
+	if change := p.change(); change != nil {
+		return change
+	}
 	p.refuseStatement()
 	p.expected("a statement")
 	return nil
 }
 
 func (p *parser) refuseStatement() {
+	if p.at("INSERT", "UPDATE", "DELETE") {
+		p.refuse(p.token.key + " after WITH or EXPLAIN, or within a query,")
+	}
 	if slices.Contains(unsupportedStatements, p.token.key) {
 		p.refuse(p.token.key)
 	}
