@@ -41,9 +41,10 @@ func parseStatsMode(text string) (statsMode, error) {
 	return 0, fmt.Errorf("the statistics mode %q is not none, counts, full or truncate(N)", text)
 }
 
-// cut returns the bounds that a mode keeps. There are none if no short enough value lies above high.
+// cut returns the bounds that a mode keeps. There are none if no short enough value lies above high, and none
+// of binaries, which Paimon compares as signed bytes before 2.0, so that it would skip rows.
 func (m statsMode) cut(low, high types.Value, t types.Type) (types.Value, types.Value) {
-	if m > countsOnly {
+	if m > countsOnly && !t.IsBinary() {
 		low, high = types.CutBounds(low, high, t, int(m))
 		if short, _ := types.CutBounds(high, high, t, int(m)); short == high {
 			return low, high

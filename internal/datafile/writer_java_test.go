@@ -129,13 +129,14 @@ func rowsOf(batch *vector.Batch) []string {
 	return rows
 }
 
-// describe leaves out the bounds of floats and of nanoseconds, where Java records less than we do.
+// describe leaves out the bounds of floats and of nanoseconds, where Java records less than we do, and of
+// binaries, where it records more.
 func describe(schema *snapshot.Schema, f *snapshot.DataFile) string {
 	text := fmt.Sprintf("%d rows, %d retractions, keys %x to %x, sequence %d to %d, level %d, source %d, indexed %v",
 		f.Rows, *f.Retractions, f.MinKey, f.MaxKey, f.MinSequence, f.MaxSequence, f.Level, f.Source, len(f.ExtraFiles)+len(f.EmbeddedIndex) > 0)
 	add := func(stats snapshot.Stats, i int, field types.Field) {
 		text += fmt.Sprintf("; %s %d NULLs", field.Name, stats.NullCounts[i])
-		if t := field.Type; !t.IsFloat() && (!t.IsTimestamp() || t.Precision <= 6) {
+		if t := field.Type; !t.IsFloat() && !t.IsBinary() && (!t.IsTimestamp() || t.Precision <= 6) {
 			text += fmt.Sprint(must(binaryrow.Field(stats.Min, i, t)), must(binaryrow.Field(stats.Max, i, t)))
 		}
 	}

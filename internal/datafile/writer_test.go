@@ -147,7 +147,7 @@ func TestStatisticsModes(t *testing.T) {
 		{"truncate(1)", text, []types.Value{s("\uD7FFa")}, s("\uD7FF"), s("\uE000")},
 		{"truncate(1)", text, []types.Value{s(top + "a")}, null, null},
 		{"truncate(2)", text, []types.Value{s("a\xffb")}, s("a\xff"), s("b")},
-		{"truncate(2)", binary, []types.Value{s("\x7f\xff\x00")}, s("\x7f\xff"), s("\x80")},
+		{"truncate(2)", binary, []types.Value{s("\x7f\xff\x00")}, null, null},
 		{"full", double, []types.Value{f(1), nan}, f(1), nan},
 		{"full", double, []types.Value{nan}, nan, nan},
 		{"full", double, []types.Value{f(0)}, f(math.Copysign(0, -1)), f(0)},

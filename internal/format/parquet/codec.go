@@ -62,6 +62,9 @@ func decompressInto(codec format.CompressionCodec, dst, src []byte) (int, error)
 		copy(dst, src)
 		return len(src), nil
 	case format.Zstd:
+		if decodeNarrowFrame(dst, src) {
+			return len(dst), nil
+		}
 		decoder, err := zstdDecoder()
 		if err != nil {
 			return 0, err

@@ -91,22 +91,6 @@ func compressZstd(dst, src []byte, level zstd.EncoderLevel) (_ []byte, err error
 	return encoder.EncodeAll(src, dst), nil
 }
 
-// appendRawFrame wraps src in a zstd frame whose blocks are not compressed.
-func appendRawFrame(dst, src []byte) []byte {
-	const magic, singleSegmentOf32Bits = 0xFD2FB528, 0xA0
-	dst = append(binary.LittleEndian.AppendUint32(dst, magic), singleSegmentOf32Bits)
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(src)))
-	for last := false; !last; {
-		n := min(len(src), zstdBlock)
-		header := n << 3
-		if last = n == len(src); last {
-			header |= 1
-		}
-		dst, src = append(append(dst, byte(header), byte(header>>8), byte(header>>16)), src[:n]...), src[n:]
-	}
-	return dst
-}
-
 func compressStream(out *bytes.Buffer, stream io.WriteCloser, src []byte) ([]byte, error) {
 	_, err := stream.Write(src)
 	if err == nil {

@@ -41,8 +41,9 @@ type chunkState struct {
 	hashes         []uint64
 	bloom          []byte
 
-	compared, plainWins bool // Whether deltas were tried against plain values, and with what result.
-	rawPages            int  // How many more pages are not worth compressing.
+	compared, plainWins      bool // Whether deltas were tried against plain values, and with what result.
+	rawPages                 int  // How many more pages are not worth compressing.
+	narrowPages, narrowWidth int  // How many more may be narrow frames without a trial, and how wide.
 }
 
 func (e *encoder) reset() {

@@ -15,8 +15,8 @@ import (
 // plainDictionary is how pages of version 1 name the dictionary encoding.
 const plainDictionary = format.PlainDictionary //nolint:staticcheck // Java writes it too.
 
-// rawRun is how many pages are stored as they are after one that compression did little for.
-const rawRun = 7
+// How many pages follow a trial's choice of a raw frame, and of a narrow one.
+const rawRun, narrowRun = 7, 32
 
 // encodedPage is a page as it will be written. Its sizes include its header.
 type encodedPage struct {
@@ -98,7 +98,10 @@ func (e *encoder) encodeValues(s Summary) (encoding format.Encoding, err error) 
 		encoding = format.DeltaBinaryPacked
 	}
 	w.body = w.appendValues(w.body, e.stored, encoding, &e.values)
-	if err := e.compress(encoding == format.DeltaBinaryPacked); err != nil || encoding != format.DeltaBinaryPacked || e.compared {
+	if encoding == format.Plain {
+		return encoding, e.compressPlain(s, levels)
+	}
+	if err := e.compress(true); err != nil || e.compared {
 		return encoding, err
 	}
 	// Packing hides from the codec values that repeat far apart.
@@ -109,6 +112,24 @@ func (e *encoder) encodeValues(s Summary) (encoding format.Encoding, err error) 
 		encoding, e.rawPages = format.Plain, 0
 	}
 	return encoding, err
+}
+
+// compressPlain prefers a narrow frame, unless a trial shows that the codec does clearly better.
+func (e *encoder) compressPlain(s Summary, levels int) error {
+	w, count := e.work, e.values.Len
+	width := max((bits.Len64(s.Min.Int.Lo^s.Max.Int.Lo)+7)/8, minNarrow)
+	if e.stored.physical != format.Int64 || !e.Compression.favoursSpeed() || width > maxNarrow || count <= leadValues || levels > zstdBlock/2 {
+		return e.compress(false)
+	}
+	if e.narrowPages == 0 || width > e.narrowWidth {
+		if err := e.compress(false); err != nil || levels+count*width > len(w.compressed)*9/8 {
+			return err
+		}
+		e.narrowPages, e.narrowWidth = narrowRun, width
+	}
+	e.narrowPages--
+	w.compressed = appendNarrowFrame(w.compressed[:0], w.body, count, width)
+	return nil
 }
 
 // compress leaves the body as it is, inside a zstd frame, where too little is saved to pay for decoding. Packed values

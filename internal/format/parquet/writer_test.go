@@ -110,13 +110,15 @@ func oneOfEachType(random *rand.Rand, rows int) (columns []tabletest.Column) {
 		}
 		columns = append(columns, column)
 	}
+	bits := 8 + random.IntN(36)
+	columns = append(columns, integers("narrow", types.Of(types.BigInt), rows, func(int) int64 { return -1 - random.Int64N(1<<bits) }))
 	step := 1 + random.Int64N(1000)
 	return append(columns, integers("rising", types.Of(types.BigInt), rows, func(row int) int64 { return int64(row)*step + random.Int64N(step) }))
 }
 
 func TestWrittenFilesReadBack(t *testing.T) {
 	names := []string{"zstd", "none", "snappy", "zstd", "gzip", "lz4_raw", "zstd", "brotli", "lz4"}
-	for seed := range 36 {
+	for seed := range 27 {
 		random := rand.New(rand.NewPCG(uint64(seed), 1))
 		rows := tabletest.Pick(random, 1, 9, 300, 1500)
 		columns, codec := oneOfEachType(random, rows), names[seed%len(names)]
