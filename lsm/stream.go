@@ -52,8 +52,8 @@ func (s *Stream) Size() (size int64) {
 			size += cursor.Size()
 		}
 	}
-	for _, column := range s.columns {
-		size += column.Size()
+	for i := range s.joiners {
+		size += s.joiners[i].size()
 	}
 	return size
 }
@@ -124,41 +124,34 @@ func (s *Stream) Origin(record int32) (file *datafile.File, row int64) {
 type reading struct {
 	records    engine.Records
 	renumbered engine.Groups
-	columns    []*vector.Vector // By [Options.Fields].
-	places     []int32          // Of each record among those that are read.
+	joiners    []joiner // By [Options.Fields].
+	places     []int32  // Of each record among those that are read.
 	rows       []int32
-	scratch    vector.Vector
+
+	// The blocks that are read from, which of their rows, and one column of each.
+	sources []*block
+	wanted  [][]int32
+	parts   []*vector.Vector
+	scratch vector.Vector
 }
 
 // Read reads the records that groups lists, which may be any of the step's, and returns groups in their new numbers.
 // Pages that hold none of them are not decoded.
 func (s *Stream) Read(ctx context.Context, groups *engine.Groups) (*engine.Records, *engine.Groups, error) {
-	fields := s.merger.options.Fields
-	if s.columns == nil {
-		s.columns, s.records.Values = vector.NewVectors(len(fields)), make([]*vector.Vector, len(s.merger.section[0][0].Source.Schema.Fields))
+	if s.joiners == nil {
+		s.prepareReading()
 	}
-	for _, column := range s.columns {
-		column.Reset(vector.Int8, 0)
-	}
-	s.places = vector.Resize(s.places, len(s.owners))
-	clear(s.places)
-	for _, record := range groups.Order {
-		s.places[record] = 1
-	}
-	read := int32(0)
-	for i, b := range s.merger.blocks {
-		places := s.places[s.offsets[i]:][:b.keys.Len]
-		s.rows = vector.Resize(s.rows, len(places))
-		rows := vector.SelectInterval(s.rows, places, 1, 1)
-		for _, row := range rows {
-			places[row], read = read, read+1
+	s.choose(groups)
+	for i, field := range s.merger.options.Fields {
+		s.parts = s.parts[:0]
+		for j, b := range s.sources {
+			part, err := b.values[i].Read(ctx, b.window, s.wanted[j])
+			if err != nil {
+				return nil, nil, err
+			}
+			s.parts = append(s.parts, part)
 		}
-		if err := s.readBlock(ctx, b, rows); err != nil {
-			return nil, nil, err
-		}
-	}
-	for i, field := range fields {
-		switch column := s.columns[i]; field {
+		switch column := s.joiners[i].join(s.sources, s.parts, &s.scratch); field {
 		case datafile.Kind:
 			s.records.Kinds = append(s.records.Kinds[:0], vector.Values[int8](column.As(vector.Int8, &s.scratch))...)
 		case datafile.Sequence:
@@ -172,19 +165,36 @@ func (s *Stream) Read(ctx context.Context, groups *engine.Groups) (*engine.Recor
 	return &s.records, &s.renumbered, nil
 }
 
-func (s *Stream) readBlock(ctx context.Context, b *block, rows []int32) error {
-	switch len(rows) {
-	case 0:
-		return nil
-	case b.keys.Len:
-		rows = nil
-	}
-	for i, cursor := range b.values {
-		v, err := cursor.Read(ctx, b.window, rows)
-		if err != nil {
-			return err
+func (s *Stream) prepareReading() {
+	const allEntries, mostEntries = 1 << 18, 1 << 14
+	fields := s.merger.options.Fields
+	s.joiners, s.records.Values = make([]joiner, len(fields)), make([]*vector.Vector, len(s.merger.section[0][0].Source.Schema.Fields))
+	if s.sorted && !s.merger.engine.Folds() { // Values that are only passed on gain by staying in their dictionary.
+		for i := range s.joiners {
+			s.joiners[i].room = min(allEntries/len(fields), mostEntries)
 		}
-		s.columns[i].Append(v, &s.scratch)
 	}
-	return nil
+}
+
+// choose finds the rows of each block that groups lists, and numbers them.
+func (s *Stream) choose(groups *engine.Groups) {
+	s.places, s.rows = vector.Resize(s.places, len(s.owners)), vector.Resize(s.rows, len(s.owners))
+	clear(s.places)
+	for _, record := range groups.Order {
+		s.places[record] = 1
+	}
+	s.sources, s.wanted = s.sources[:0], s.wanted[:0]
+	read := int32(0)
+	for i, b := range s.merger.blocks {
+		places := s.places[s.offsets[i]:][:b.keys.Len]
+		rows := vector.SelectInterval(s.rows[s.offsets[i]:], places, 1, 1)
+		for _, row := range rows {
+			places[row], read = read, read+1
+		}
+		if len(rows) == b.keys.Len {
+			s.sources, s.wanted = append(s.sources, b), append(s.wanted, nil)
+		} else if len(rows) > 0 {
+			s.sources, s.wanted = append(s.sources, b), append(s.wanted, rows)
+		}
+	}
 }

@@ -14,8 +14,11 @@ import (
 // Java's writer, to an append table without buckets. After an error it leaves no file of its own, and change as it was.
 func AfterWrite(ctx context.Context, branch *snapshot.Branch, change *commit.Change, resources Resources) error {
 	schema := change.Schema
-	if len(change.Data.Added) == 0 || isWriteOnly(schema) || unaware(schema) || changesVectors(change.Data) {
+	if len(change.Data.Added) == 0 || isWriteOnly(schema) || unaware(schema) {
 		return nil
+	}
+	if len(schema.PrimaryKeys) == 0 && changesVectors(change.Data) {
+		return nil // The small files can wait for a commit whose vectors are settled.
 	}
 	mode, everyBucket := modeAfter(change)
 	files, err := filesAfter(ctx, branch, change, everyBucket)
