@@ -63,7 +63,7 @@ func (h *Handle) Close() {
 	if h.users--; h.users > 0 {
 		return
 	}
-	h.File.handle = nil
+	h.handle = nil
 	for _, column := range h.columns {
 		column.Close()
 	}
