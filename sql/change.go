@@ -199,6 +199,8 @@ func (s *Session) truncate(ctx context.Context, truncate *syntax.Truncate, resul
 	var outcome write.Result
 	switch {
 	case err != nil:
+	case len(p.static)+len(p.named) < len(truncate.Partition), slices.Contains(p.named, write.WrittenPartitions):
+		return truncate.Partition[0].Name.Errorf("TRUNCATE needs a value for each partition column that it names")
 	case len(p.named) > 0:
 		outcome, err = table.Write(ctx, write.Job{Overwrite: true, Named: p.named}, func(*write.Writer) error { return nil })
 	default:
