@@ -104,7 +104,7 @@ func (p Policy) reasonForAll(runs []SortedRun, now time.Time) string {
 	}
 	switch {
 	case len(runs) == 1:
-	case p.interval >= 0 && olderThan(top.Files, now.Add(-p.interval)):
+	case p.interval >= 0 && top.OlderThan(now.Add(-p.interval)):
 		return "compaction.optimization-interval has passed"
 	case total < p.totalSize:
 		return "it is below compaction.total-size-threshold"
@@ -116,10 +116,10 @@ func (p Policy) reasonForAll(runs []SortedRun, now time.Time) string {
 	return ""
 }
 
-// olderThan goes by the wall clock, which is what files record.
-func olderThan(files []*snapshot.Entry, moment time.Time) bool {
+// OlderThan reports whether all files were made before a moment, by the wall clock, which is what they record.
+func (r SortedRun) OlderThan(moment time.Time) bool {
 	_, offset := moment.Zone()
-	return !slices.ContainsFunc(files, func(e *snapshot.Entry) bool {
+	return !slices.ContainsFunc(r.Files, func(e *snapshot.Entry) bool {
 		return e.File.CreationTime != nil && *e.File.CreationTime >= moment.UnixMilli()+1000*int64(offset)
 	})
 }

@@ -35,6 +35,8 @@ RETRACTING = ["sum", "last_value", "last_non_null_value"]
 
 
 class History:
+    database = "random"
+
     def __init__(self, seed: int) -> None:
         self.random = random = Random(seed)
         self.mode = random.choice(["append", "merge", "merge", "merge", "vectors", "vectors", "first-row"])
@@ -49,7 +51,7 @@ class History:
         options = self.engine_options() if random.random() < 0.4 and self.mode in ("merge", "vectors") else {}
         options |= self.storage_options() | self.layout_options(folds=bool(options))
         self.columns = dict(random.sample(list(self.columns.items()), len(self.columns)))
-        self.table = Table(f"random.seed{seed}", self.columns, self.key, self.partition, options)
+        self.table = Table(f"{self.database}.seed{seed}", self.columns, self.key, self.partition, options)
 
     def storage_options(self) -> dict[str, object]:
         random = self.random

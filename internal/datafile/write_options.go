@@ -103,7 +103,7 @@ func (t *Target) configure(field *parquet.Field) (err error) {
 	codec := option("parquet.compression", t.option("file.compression", "changelog-file.compression", "zstd"))
 	level := options.Int("parquet.compression.codec.zstd.level", options.Int("file.compression.zstd-level", 1))
 	if field.Compression, err = parquet.ParseCompression(codec, level); err != nil {
-		return err
+		return fmt.Errorf("%w; set file.compression to one that Parquet has, such as zstd", err)
 	}
 	field.NoDictionary = strings.EqualFold(option("parquet.enable.dictionary", ""), "false")
 	if strings.EqualFold(option("parquet.bloom.filter.enabled", ""), "true") {

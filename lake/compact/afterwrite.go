@@ -29,6 +29,9 @@ func AfterWrite(ctx context.Context, branch *snapshot.Branch, change *commit.Cha
 	if err != nil {
 		return err
 	}
+	if t.refusal != nil {
+		return t.refusal
+	}
 	var plans []*Plan
 	for _, files := range byBucket(files) {
 		p, err := t.plan(files, mode)

@@ -37,8 +37,7 @@ func Table(ctx context.Context, branch *snapshot.Branch, request Request) (Summa
 	if err != nil {
 		return Summary{}, err
 	}
-	options := schema.Options
-	err = commit.Replan(ctx, options, func() error {
+	err = commit.Replan(ctx, schema.Options, func() error {
 		if r.summary.Conflicts > 0 {
 			// The table may have been created again, with other schemas under the same ids.
 			r.branch = branch.Named(branch.Name())
@@ -68,10 +67,15 @@ func (r *tableRun) explain(ctx context.Context, base *snapshot.Snapshot, err err
 }
 
 func (r *tableRun) attempt(ctx context.Context, schema *snapshot.Schema, latest *snapshot.Snapshot) error {
-	if err := commit.CheckSchema(commit.Compacting, schema); err != nil {
-		return fmt.Errorf("%s: %w", r.branch.Table(), err)
+	if admit := r.request.Admit; admit != nil {
+		if err := admit(ctx, r.branch, schema, latest); err != nil {
+			return err
+		}
 	}
-	s, err := survey(ctx, r.branch, schema, latest, r.request)
+	s, err := InspectAt(ctx, r.branch, schema, latest, r.request)
+	if err == nil {
+		err = s.table.check()
+	}
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -100,6 +99,7 @@ func TestRefusals(t *testing.T) {
 		"row-tracking.enabled":    {table: options{"row-tracking.enabled": "true"}},
 		"record-level.time-field": {table: options{"record-level.expire-time": "1 d"}},
 		"merge-engine":            {request: Request{Options: options{"merge-engine": "first-row"}}},
+		"set file.compression":    {table: options{"file.format": "orc", "file.compression": "zlib"}},
 		"no shard 2 of 2":         {request: Request{Shard: Shard{2, 2}}},
 	} {
 		if _, err := partitioned(t, c.table).try(t.Context(), c.request); err == nil || !strings.Contains(err.Error(), want) {
@@ -118,8 +118,7 @@ func TestAFaultAtEachCallLeavesTheTableWhole(t *testing.T) {
 	before, after, dir := original.Rows(), append(rows(2, 8, 2), rows(8, 3000, 1)...), original.path.String()
 	errInjected := errors.New("injected")
 	for n, reached := int64(1), true; reached; n++ {
-		f := at(t, t.TempDir(), nil)
-		check(os.CopyFS(f.path.String(), os.DirFS(dir)))
+		f := original.copy()
 		var calls atomic.Int64
 		_, err := f.try(storage.WithHook(t.Context(), func(storage.Call) error {
 			if calls.Add(1) == n {

@@ -6,6 +6,7 @@
 package compact
 
 import (
+	"context"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
@@ -48,6 +49,8 @@ type Request struct {
 	// Options override the table's, and are not stored.
 	Options map[string]string
 	Commit  commit.Options
+	// Admit, if not nil, sees the table before each plan, such as after a conflict. An error ends the compaction.
+	Admit func(context.Context, *snapshot.Branch, *snapshot.Schema, *snapshot.Snapshot) error
 	// DryRun only plans.
 	DryRun bool
 	// Progress, if not nil, is told the input rows that are done, and those of the plan. Calls do not overlap.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,6 +75,13 @@ func rows(first, end, v int) (all []tabletest.Row) {
 
 func deletion(k int) tabletest.Change {
 	return tabletest.Change{Kind: tabletest.Delete, Row: row(0, k, 0)}
+}
+
+// copy returns the table's files in a new folder, without its model.
+func (f *fixture) copy() *fixture {
+	dir := f.t.TempDir()
+	check(os.CopyFS(dir, os.DirFS(f.path.String())))
+	return at(f.t, dir, nil)
 }
 
 func (f *fixture) branch() *snapshot.Branch { return snapshot.Main(f.path) }

@@ -17,7 +17,7 @@ const (
 )
 
 // maxRuns is the most runs that are read at once, each with a file open.
-const maxRuns = 512
+const maxRuns = 256
 
 // job is a task that threads are carrying out.
 type job struct {
@@ -47,7 +47,8 @@ func (r *run) newJob(k *task) (j *job, err error) {
 	j = &job{task: k, run: r, size: sizeOf(k.files), cost: r.mergingCost(k), sorts: r.sorts()}
 	if r.keyed() {
 		runs := len(k.section) + len(k.deeper)
-		j.sorts = runs > 1 && (j.cost > r.allowance || runs > maxRuns)
+		// Sorting takes twice as long, so a thread that works alone may take more than the allowance.
+		j.sorts = runs > 1 && (j.cost > r.allowance+r.allowance/2 || runs > maxRuns)
 	}
 	if j.sorts || !r.keyed() {
 		j.cost = r.writingCost(k) + r.readingCost(k.files)

@@ -110,8 +110,11 @@ func TestChangelogs(t *testing.T) {
 			f.Compact(tabletest.TopLevel)
 			f.Write(tabletest.Change{Row: row(0, 0, 1)}, tabletest.Change{Row: row(0, 1, 2)}, deletion(2),
 				tabletest.Change{Kind: tabletest.UpdateAfter, Row: row(0, 3, 2)}, deletion(4))
+			sorted := f.copy()
 			f.compact(Request{})
 			same(t, fmt.Sprint(all), f.changelog(), c.want)
+			sorted.compactBySorting(Request{})
+			same(t, fmt.Sprint("sorting under ", all), sorted.changelog(), c.want)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type mergePlanner struct {
 
 func (t *table) planMerge(p *Plan, mode Mode) error {
 	runs := lsm.SortedRuns(p.Files)
-	if p.Runs = len(runs); t.engine.Lookup && runs[0].Level == 0 {
+	if t.engine.Lookup && runs[0].Level == 0 {
 		p.Urgency = Invisible
 	} else if len(runs) > t.policy.StopTrigger {
 		p.Urgency = Overdue
@@ -99,9 +99,11 @@ func (m *mergePlanner) flush() {
 }
 
 // joinSections lays sections end to end. The largest runs join up, since the work is cut along the largest.
+// The others go oldest first, which is the order that each key's records have to be put in.
 func joinSections(sections []lsm.Section) (joined lsm.Section) {
 	for _, section := range sections {
 		slices.SortStableFunc(section, func(a, b lsm.Run) int { return cmp.Compare(rowsOf(b), rowsOf(a)) })
+		slices.SortStableFunc(section[1:], func(a, b lsm.Run) int { return cmp.Compare(a[0].MinSequence, b[0].MinSequence) })
 		for i, run := range section {
 			if i == len(joined) {
 				joined = append(joined, nil)

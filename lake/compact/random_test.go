@@ -4,13 +4,16 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tarnlake/tarn/internal/storage/s3test"
 	"github.com/tarnlake/tarn/internal/tabletest"
+	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/scan"
+	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
@@ -22,9 +25,9 @@ func TestRandomTablesKeepTheirRows(t *testing.T) {
 			t.Parallel()
 			random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
 			shape := tabletest.Shape{Keys: tabletest.Pick(random, 30, 300, 300, 4000), Buckets: tabletest.Pick(random, 1, 1, 3)}
-			table, f := tabletest.NewRandom(t, dir, random, shape), at(t, t.TempDir(), nil)
+			table := tabletest.NewRandom(t, dir, random, shape)
 			t.Log(strings.Join(table.History, "\n"))
-			check(os.CopyFS(f.path.String(), os.DirFS(dir)))
+			f := at(t, dir, nil).copy()
 			if seed%8 == 0 {
 				server := s3test.Serve(t, dir)
 				f = at(t, server.URL, server.Options)
@@ -43,20 +46,52 @@ func TestRandomTablesKeepTheirRows(t *testing.T) {
 	}
 }
 
-// compactSomehow varies what must not matter, and sometimes takes the way that is meant for short memory.
+// compactSomehow varies what must not matter.
 func (f *fixture) compactSomehow(random *rand.Rand, mode Mode) {
-	ctx := f.t.Context()
 	request := Request{Mode: mode, Resources: Resources{Threads: 1 + random.IntN(4)}, Options: options{
 		"target-file-size": tabletest.Pick(random, "1 kb", "16 kb", "128 mb"), "compaction.min.file-num": "2",
 		"num-sorted-run.compaction-trigger": tabletest.Pick(random, "2", "3", "5"), "file-index.bitmap.columns": "v",
 	}}
 	if random.IntN(3) > 0 {
 		f.compact(request)
-		return
+	} else {
+		f.compactBySorting(request)
 	}
+}
+
+// compactBySorting takes the way that is meant for short memory.
+func (f *fixture) compactBySorting(request Request) {
+	ctx := f.t.Context()
 	s := must(Inspect(ctx, f.branch(), request))
 	r := s.table.newRun(request.Resources, func(int64) {})
 	r.allowance = 0
 	change := commit.Change{Schema: s.Schema, Base: s.Snapshot, Compaction: must(r.all(ctx, s.Plans))}
 	must(commit.New(f.branch(), commit.Options{SoleWriter: true}).Commit(ctx, change))
+}
+
+func TestJavasTablesKeepTheirRows(t *testing.T) {
+	for _, dir := range must(filepath.Glob("../../testdata/warehouse/cases.db/*")) {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Parallel()
+			original := at(t, dir, nil)
+			schema, _ := original.latest()
+			table, unreadable := scan.Open(t.Context(), original.path, "t", scan.View{})
+			if unreadable == nil {
+				_, unreadable = table.Plan(t.Context(), scan.Pruning{})
+			}
+			nested := slices.ContainsFunc(schema.Fields, func(f types.Field) bool { return !f.Type.IsScalar() })
+			if unreadable != nil || nested || commit.CheckSchema(commit.Compacting, schema) != nil {
+				t.Skip("its rows cannot be compared, or it is refused")
+			}
+			merged, sorted := original.copy(), original.copy()
+			request := Request{Mode: Full, Options: options{forceRewriteOption: "true"}}
+			merged.compact(request)
+			sorted.compactBySorting(request)
+			sorted.wantRows(merged.read(scan.View{}))
+			hidden := HidesLevelZero(schema) && slices.ContainsFunc(original.files(), func(e *snapshot.Entry) bool { return e.File.Level == 0 })
+			if !hidden {
+				merged.wantRows(original.read(scan.View{}))
+			}
+		})
+	}
 }

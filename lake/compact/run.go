@@ -62,7 +62,7 @@ func (t *table) newRun(resources Resources, progress func(int64)) *run {
 	if r.sortBudget = r.budget; r.budget.Limit() == (*memory.Budget)(nil).Limit() {
 		r.sortBudget = memory.NewBudget(2 * bytesPerThread * int64(r.threads+1))
 	}
-	r.allowance = r.sortBudget.Limit() / 2
+	r.allowance = max(r.sortBudget.Limit()-r.sortBudget.Used(), 0) / 2
 	r.room = semaphore.NewWeighted(r.allowance)
 	return r
 }

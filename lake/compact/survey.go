@@ -26,16 +26,18 @@ var fixedOptions = []string{
 	"partition.default-name", "partition.legacy-name",
 }
 
-// Inspect plans the latest snapshot of a table. It reads only metadata, and refuses no table for what it cannot rewrite.
+// Inspect plans the latest snapshot of a table. It reads only metadata. In a table that [commit.CheckSchema]
+// refuses, all buckets are idle.
 func Inspect(ctx context.Context, branch *snapshot.Branch, request Request) (*Survey, error) {
 	schema, latest, err := branch.Latest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return survey(ctx, branch, schema, latest, request)
+	return InspectAt(ctx, branch, schema, latest, request)
 }
 
-func survey(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Schema, latest *snapshot.Snapshot, request Request) (*Survey, error) {
+// InspectAt is [Inspect] for a schema and a snapshot, which may be nil, that have been read already.
+func InspectAt(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Schema, latest *snapshot.Snapshot, request Request) (*Survey, error) {
 	if shard := request.Shard; shard != (Shard{}) && (shard.Index < 0 || shard.Index >= shard.Count) {
 		return nil, fmt.Errorf("there is no shard %d of %d, counted from 0", shard.Index, shard.Count)
 	}
@@ -65,7 +67,7 @@ func (s *Survey) plan(ctx context.Context, files []*snapshot.Entry, request Requ
 		p, err := s.table.plan(files, request.Mode)
 		if err == nil && wanted && request.Mode == Minor && !p.settled {
 			var due bool
-			if due, err = fullIsDue(); due {
+			if due, err = fullIsDue(); due || s.table.owesChangelog(files) {
 				p, err = s.table.plan(files, Full)
 			}
 		}
@@ -85,7 +87,7 @@ func (s *Survey) fullIsDue(ctx context.Context) (bool, error) {
 	t, options := s.table, s.Schema.Options
 	period := options.Int(deltaCommitsOption, 0)
 	if period < 1 || unaware(s.Schema) {
-		return t.keyed() && t.producer == fullProducer, nil
+		return false, nil
 	}
 	commits := 0
 	for past, err := range t.branch.Back(ctx, s.Snapshot) {
@@ -103,6 +105,16 @@ func (s *Survey) fullIsDue(ctx context.Context) (bool, error) {
 		}
 	}
 	return s.Snapshot.ID > int64(period), nil // The commits since the last one have expired.
+}
+
+// owesChangelog reports whether a bucket's changes wait for a full compaction that no count of commits times.
+func (t *table) owesChangelog(files []*snapshot.Entry) bool {
+	if !t.keyed() || t.producer != fullProducer || t.schema.Options.Int(deltaCommitsOption, 0) > 0 {
+		return false
+	}
+	runs, interval := lsm.SortedRuns(files), t.schema.Options.Duration("changelog-producer.compaction-interval", 0)
+	oldest := runs[len(runs)-1]
+	return interval == 0 || oldest.Level < t.policy.TopLevel || oldest.OlderThan(t.now.Add(-interval))
 }
 
 // isFull reports whether a commit is one after which full-compaction.delta-commits asks for a full compaction.

@@ -13,6 +13,7 @@ import (
 	"github.com/tarnlake/tarn/lsm"
 	"github.com/tarnlake/tarn/lsm/engine"
 	"github.com/tarnlake/tarn/snapshot"
+	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
 const (
@@ -34,6 +35,7 @@ type table struct {
 
 	targetSize, smallSize int64
 	vectors               bool
+	refusal               error // Why it cannot be compacted.
 
 	// Of an append table that Tarn made from Doris's DDL.
 	sortKey []int
@@ -57,6 +59,9 @@ func newTable(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Sch
 	if t.source, err = datafile.NewSource(ctx, branch.Table(), branch, schema, files); err != nil {
 		return nil, err
 	}
+	if t.refusal = t.describe(commit.CheckSchema(commit.Compacting, schema)); t.refusal != nil {
+		return t, nil
+	}
 	if !t.keyed() {
 		partitioning, err := doris.PartitioningOf(schema)
 		if t.sortKey = doris.SortKey(schema); partitioning != nil {
@@ -70,6 +75,18 @@ func newTable(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Sch
 	t.policy = lsm.PolicyOf(options, t.engine.Lookup)
 	t.expiry, err = expiryOf(schema, t.now)
 	return t, t.describe(err)
+}
+
+// check refuses what a rewrite would only find out midway.
+func (t *table) check() error {
+	if t.refusal != nil {
+		return t.refusal
+	}
+	_, err := datafile.NewWriter(datafile.Target{Schema: t.schema})
+	if err == nil && t.keyed() {
+		_, err = t.engine.NewFolder(t.storedFields()[:len(t.schema.Fields)])
+	}
+	return t.describe(err)
 }
 
 func producerOf(schema *snapshot.Schema) string {
@@ -133,7 +150,11 @@ func fraction(options snapshot.Options, key string, fallback float64) float64 {
 // plan decides what to do with the files of a bucket.
 func (t *table) plan(files []*snapshot.Entry, mode Mode) (p *Plan, err error) {
 	p = &Plan{Bucket: files[0].BucketID(), Files: files}
+	if t.keyed() {
+		p.Runs = len(lsm.SortedRuns(files))
+	}
 	switch {
+	case t.refusal != nil:
 	case mode == Indexes:
 		p.Rewrite, p.Reason = files, "its file indexes were asked for"
 	case p.Bucket.Bucket < 0: // Postponed files form no runs.

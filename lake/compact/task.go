@@ -18,8 +18,8 @@ const (
 	pageRows, pageBytes = 20_000, 1 << 20
 	// cursorBytes is what reading a column takes apart from its values.
 	cursorBytes = 4 << 10
-	// inflation is how much larger than in their file strings are taken to be.
-	inflation = 4
+	// transferBytes is what a thread fetches ahead from an object store, and holds back from it.
+	transferBytes = 64 << 20
 )
 
 // task is some files of a bucket that yield one sequence of new files, and one of changelog files.
@@ -68,18 +68,22 @@ func (t *table) readingCost(files []*datafile.File) (cost int64) {
 	columns := int64(len(t.schema.Fields) + 2)
 	for _, file := range files {
 		rows := min(file.Rows, pageRows)
-		text := min(inflation*file.Size/max(file.Rows, 1)*rows, texts*pageBytes)
-		cost = max(cost, columns*(cursorBytes+rows*12)+text)
+		// The strings of a row are taken to be as long as all of it is compressed.
+		text := min(file.Size/max(file.Rows, 1)*rows, texts*pageBytes)
+		cost = max(cost, columns*(cursorBytes+8*rows)+text)
 	}
 	return cost
 }
 
 // writingCost estimates the memory in which a thread collects and encodes the rows of a task.
 func (t *table) writingCost(k *task) int64 {
-	const most = 40 << 20
-	cost := min(2*inflation*sizeOf(k.files), most)
+	const inflation, most = 8, 40 << 20
+	cost := min(inflation*sizeOf(k.files), most)
 	if k.logs {
 		cost *= 2
+	}
+	if t.source.Remote {
+		cost += min(2*sizeOf(k.files), transferBytes)
 	}
 	return cost
 }

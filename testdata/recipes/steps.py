@@ -57,6 +57,14 @@ class Table:
     def compact(self, full: bool = True) -> Self:
         return self._step("compact", full=full)
 
+    def expire(self) -> Self:
+        """Expires every snapshot but the latest."""
+        return self._step("expire")
+
+    def observe(self, moment: str) -> Self:
+        """Has Java print each bucket's rows, levels and newest changelog."""
+        return self._step("observe", moment=moment)
+
     def tag(self, name: str) -> Self:
         return self._step("tag", name=name)
 
