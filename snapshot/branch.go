@@ -28,6 +28,9 @@ const (
 // ErrNoTable means that a folder holds neither a schema nor a snapshot.
 var ErrNoTable = errors.New("no Paimon table is there")
 
+// ErrGarbled means that the file of a snapshot or tag is there, but makes no sense.
+var ErrGarbled = errors.New("cannot be read")
+
 // Branch reads one branch of a table. Ids are reused after a rollback or a re-creation, so a Branch, which remembers
 // schemas by id, serves one statement only. It is safe for use by several goroutines.
 type Branch struct {
@@ -103,7 +106,7 @@ func (b *Branch) readSnapshot(ctx context.Context, kind Folder, suffix string) (
 	}
 	snapshot, err := parseSnapshot(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: the %s cannot be read: %w", path, kind, err)
+		return nil, fmt.Errorf("%s: the %s %w: %w", path, kind, ErrGarbled, err)
 	}
 	return snapshot, nil
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/tarnlake/tarn/internal/storage"
@@ -101,10 +100,9 @@ func (l *Layout) inBucket(e *Entry, name string) (storage.Path, error) {
 }
 
 func (l *Layout) partitionFolder(partition []byte) (storage.Path, error) {
-	dataFolder := l.schema.Options[dataFolderOption]
-	folder := l.table.Join(dataFolder)
-	if !folder.Within(l.table) || strings.HasPrefix(dataFolder, "/") || strings.Contains(dataFolder, ":/") {
-		return storage.Path{}, fmt.Errorf("%s: a %s outside the table's folder is not supported", l.table, dataFolderOption)
+	folder, err := l.DataFolder()
+	if err != nil {
+		return folder, err
 	}
 	names, err := partitionNames(l.schema, partition)
 	if err != nil {

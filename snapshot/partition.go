@@ -12,6 +12,12 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
+// PartitionName returns the path of a partition's folder, such as day=20240131/region=eu.
+func (s *Schema) PartitionName(partition []byte) (string, error) {
+	names, err := partitionNames(s, partition)
+	return strings.Join(names, "/"), err
+}
+
 // partitionNames returns the folders of a partition, key=value each, as Java names them.
 func partitionNames(schema *Schema, partition []byte) ([]string, error) {
 	legacy := schema.Options.Bool("partition.legacy-name", true)

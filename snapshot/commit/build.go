@@ -69,7 +69,7 @@ func successor(s *step, latest *snapshot.Snapshot) *snapshot.Snapshot {
 	if latest.SchemaID == next.SchemaID {
 		next.Statistics = latest.Statistics
 	}
-	if at, ever := lastOtherCommit(latest); ever {
+	if at, ever := LastOtherCommit(latest); ever {
 		next.Properties[otherEngineProperty] = strconv.FormatInt(at.UnixMilli(), 10)
 	}
 	return next

@@ -2,7 +2,6 @@ package commit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,8 +22,8 @@ const (
 	liveIntervals = 3
 )
 
-// lastOtherCommit returns when another engine last committed, as of a snapshot that may be nil.
-func lastOtherCommit(s *snapshot.Snapshot) (at time.Time, ever bool) {
+// LastOtherCommit returns when another engine last committed, as of a snapshot that may be nil.
+func LastOtherCommit(s *snapshot.Snapshot) (at time.Time, ever bool) {
 	switch {
 	case s == nil:
 		return time.Time{}, false
@@ -37,22 +36,28 @@ func lastOtherCommit(s *snapshot.Snapshot) (at time.Time, ever bool) {
 }
 
 func otherCommitWithin(s *snapshot.Snapshot, period time.Duration) bool {
-	at, ever := lastOtherCommit(s)
+	at, ever := LastOtherCommit(s)
 	return ever && time.Since(at) < period
+}
+
+// UnsafeStoreError is the refusal of [Committer.CheckStore].
+type UnsafeStoreError struct{ reason string }
+
+func (e *UnsafeStoreError) Error() string {
+	return e.reason + "; pass --sole-writer if nothing else is writing the table, or --lock to share the lock of Paimon's JDBC catalog"
 }
 
 // CheckStore refuses an object store on which a commit could be lost, given the table's latest snapshot, if any.
 func (c *Committer) CheckStore(ctx context.Context, latest *snapshot.Snapshot) error {
-	const remedies = "pass --sole-writer if nothing else is writing the table, or --lock to share the lock of Paimon's JDBC catalog"
 	if !c.branch.Table().Remote() || c.options.SoleWriter || c.options.Lock != nil {
 		return nil
 	}
-	if _, ever := lastOtherCommit(latest); ever {
-		return c.describe(errors.New("another engine has written the table, and on an object store its commits can replace Tarn's; " + remedies))
+	if _, ever := LastOtherCommit(latest); ever {
+		return c.describe(&UnsafeStoreError{"another engine has written the table, and on an object store its commits can replace Tarn's"})
 	}
 	rejects, err := c.branch.Table().RejectsSecondCreate(ctx)
 	if err == nil && !rejects {
-		err = c.describe(errors.New("the store ignores conditional writes (If-None-Match), so two commits could replace each other; " + remedies))
+		err = c.describe(&UnsafeStoreError{"the store ignores conditional writes (If-None-Match), so two commits could replace each other"})
 	}
 	return err
 }
@@ -63,6 +68,11 @@ type streams struct {
 	commits []*snapshot.Snapshot
 	found   bool
 	cleared bool // They do not write our buckets.
+}
+
+// LiveStreams returns the recent commits of other engines' streaming jobs that may still be running, each job's newest first.
+func (c *Committer) LiveStreams(ctx context.Context, latest *snapshot.Snapshot) ([]*snapshot.Snapshot, error) {
+	return c.liveStreams(ctx, &streams{}, latest)
 }
 
 func (c *Committer) liveStreams(ctx context.Context, memo *streams, latest *snapshot.Snapshot) ([]*snapshot.Snapshot, error) {

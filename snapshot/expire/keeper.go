@@ -2,11 +2,11 @@
 // files, and makes tags, branches and rollbacks.
 //
 // Each duty first reads all that refers to the files in question, in every branch, and deletes nothing if it cannot.
-// Files go before whatever names them, so that a later pass can finish what a crash cut short.
+// A snapshot or tag goes before its files, so whatever is listed can be read. A journal names those files meanwhile,
+// so that a later pass can finish what a crash cut short.
 package expire
 
 import (
-	"context"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/storage"
@@ -34,6 +34,10 @@ type Options struct {
 type Keeper struct {
 	branch  *snapshot.Branch
 	options Options
+
+	lastRun, orphansDue time.Time
+	partitions          partitionCheck
+	silentUntil         map[string]int64 // A stopped writer has no snapshot after its last one, up to this id.
 }
 
 // New returns a keeper. It reads nothing.
@@ -41,7 +45,7 @@ func New(branch *snapshot.Branch, options Options) *Keeper {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Keeper{branch: branch, options: options}
+	return &Keeper{branch: branch, options: options, silentUntil: map[string]int64{}}
 }
 
 // Duty is one of the jobs of [Keeper.Run].
@@ -78,6 +82,8 @@ type Result struct {
 	// Expired and Created name snapshots, tags, consumers or partitions.
 	Expired, Created []string
 	Deleted          []File
+	// Notes say what was kept back, and why.
+	Notes []string
 	// Next is when there may be more to do even if nobody commits. It is zero if there will not be.
 	Next time.Time
 }
@@ -120,7 +126,3 @@ func sooner(a, b time.Time) time.Time {
 	}
 	return a
 }
-
-// Run does all duties that the table's options ask for, in Java's order. One that fails does not stop the others.
-// Call it after the table has changed, and at [Report.Next].
-func (k *Keeper) Run(_ context.Context) Report { return nil }
