@@ -40,7 +40,7 @@ func (w *Writer) NewPart() *Part {
 	return p
 }
 
-// Write is [Writer.Write] for a part.
+// Write is [Writer.Write] for a part. If the budget is exceeded, the rows are taken all the same.
 func (p *Part) Write(batch *vector.Batch) error {
 	if p.group == nil {
 		p.group = p.writer.format.NewGroup()

@@ -13,6 +13,7 @@ import (
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/compact"
+	"github.com/tarnlake/tarn/lsm/engine"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -97,14 +98,20 @@ func compareCompactions(t *testing.T, schema *snapshot.Schema, full bool, at fun
 	if len(ours.Levels) == 0 {
 		t.Fatal("Java saw no files")
 	}
-	if full && !compact.HidesLevelZero(schema) && options["record-level.time-field"] == "" && options["merge-engine"] == "" {
+	e, sameLevels := must(engine.Of(schema)), maps.EqualFunc(ours.Levels, javas.Levels, slices.Equal)
+	// Where Java's minor compaction could change a row, Tarn merges all runs.
+	tookAll := e.Folds() && !e.Lookup && !full && !sameLevels
+	if !compact.HidesLevelZero(schema) && options["record-level.time-field"] == "" && (!e.Folds() || !e.Lookup) {
 		same("the rows before and after", ours.Rows, at("javas", "before").Rows, ordered)
+	}
+	if tookAll {
+		return
 	}
 	same("the rows", ours.Rows, javas.Rows, ordered)
 	same("the changes", ours.Changelog, javas.Changelog, true)
 	same("the rows after Java's next write, compaction and expiry", at("ours", "continued").Rows, at("javas", "continued").Rows, ordered)
 	// With a lower trigger, Java's writer goes on to pick a second time.
-	if keyed && options["num-sorted-run.compaction-trigger"] != "2" && !maps.EqualFunc(ours.Levels, javas.Levels, slices.Equal) {
+	if keyed && options["num-sorted-run.compaction-trigger"] != "2" && !sameLevels {
 		t.Errorf("the levels are %v; Java has %v", ours.Levels, javas.Levels)
 	}
 }

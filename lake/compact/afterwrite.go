@@ -14,7 +14,7 @@ import (
 // Java's writer, to an append table without buckets. After an error it leaves no file of its own, and change as it was.
 func AfterWrite(ctx context.Context, branch *snapshot.Branch, change *commit.Change, resources Resources) error {
 	schema := change.Schema
-	if len(change.Data.Added) == 0 || isWriteOnly(schema) || unaware(schema) {
+	if len(change.Data.Added) == 0 || IsWriteOnly(schema) || unaware(schema) {
 		return nil
 	}
 	if len(schema.PrimaryKeys) == 0 && changesVectors(change.Data) {
@@ -50,7 +50,8 @@ func AfterWrite(ctx context.Context, branch *snapshot.Branch, change *commit.Cha
 	return err
 }
 
-func isWriteOnly(schema *snapshot.Schema) bool {
+// IsWriteOnly reports whether writers leave all compaction of a table to a companion.
+func IsWriteOnly(schema *snapshot.Schema) bool {
 	return schema.Options.Bool("write-only", schema.Options.Bool("write.compaction-skip", false))
 }
 

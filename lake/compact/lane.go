@@ -2,8 +2,10 @@ package compact
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tarnlake/tarn/internal/datafile"
+	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -32,7 +34,10 @@ func (l *lane) write(ctx context.Context, output int, batch *vector.Batch) error
 	if part == nil {
 		l.parts[output] = writer.NewPart()
 	}
-	return l.parts[output].Write(batch)
+	if err := l.parts[output].Write(batch); !errors.Is(err, memory.ErrExceeded) {
+		return err
+	}
+	return l.takeTurn(ctx) // The writer can make room.
 }
 
 func (l *lane) hasTurn() bool {

@@ -51,6 +51,19 @@ func TestRetractionsLastUntilTheTopLevel(t *testing.T) {
 	same(t, "after a full one", f.shape(), "5:4998")
 }
 
+func TestAMinorCompactionDoesNotUndoADelete(t *testing.T) {
+	f := keyed(t, options{
+		"merge-engine": "aggregation", "fields.v.aggregate-function": "sum", "aggregation.remove-record-on-delete": "true",
+		"num-sorted-run.compaction-trigger": "3", "num-levels": "6",
+	})
+	f.Insert(rows(0, 5000, 1)...)
+	f.Compact(tabletest.TopLevel)
+	f.Write(deletion(0))
+	f.Insert(row(0, 0, 7))
+	same(t, "the plans", len(f.compact(Request{Options: options{"compaction.size-ratio": "50"}}).Plans), 1)
+	f.wantRows(append(rows(1, 5000, 1), row(0, 0, 7)))
+}
+
 func TestLookupsMarkDeeperRowsAndRewriteNothingElse(t *testing.T) {
 	f := keyed(t, options{vectorsOption: "true"})
 	f.Insert(rows(0, 5000, 1)...)

@@ -3,6 +3,7 @@ package compact
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/types"
@@ -10,6 +11,9 @@ import (
 	"github.com/tarnlake/tarn/lsm/engine"
 	"github.com/tarnlake/tarn/snapshot"
 )
+
+// cheapBytes of older runs are worth rewriting for the sake of an exact fold.
+const cheapBytes = 256 << 20
 
 // mergePlanner turns the picked runs of a bucket into tasks, in the order of their keys.
 type mergePlanner struct {
@@ -54,6 +58,9 @@ func (t *table) planMerge(p *Plan, mode Mode) error {
 	for _, run := range runs[:pick.Runs] {
 		picked += len(run.Files)
 	}
+	if rest := files[picked:]; len(rest) > 0 && sizeOf(rest) <= cheapBytes && t.foldsUnevenly(files[:picked]) {
+		pick, picked = t.policy.All(runs, pick.Reason), len(files)
+	}
 	p.Level, p.Reason, m.deeper = pick.Level, pick.Reason, files[picked:]
 	m.addSections(lsm.Sections(files[:picked]))
 	p.settled = m.toTop()
@@ -64,6 +71,21 @@ func (t *table) planMerge(p *Plan, mode Mode) error {
 // which rewriting it alone would hide.
 func (t *table) mayLackVectors(f *datafile.File) bool {
 	return f.Level > 0 && f.Level < t.policy.TopLevel && !f.WrittenWith(vectorsOption)
+}
+
+// foldsUnevenly reports whether folding some newer files without the older ones, as Java does, could change a row:
+// an older record may belong between theirs, or a retraction may be meant for it.
+func (t *table) foldsUnevenly(newer []*datafile.File) bool {
+	e := t.engine
+	if !e.Folds() || e.Lookup {
+		return false
+	}
+	for key := range t.schema.Options {
+		if e.Name == engine.PartialUpdate && strings.HasSuffix(key, "aggregate-function") {
+			return true // Its sequence groups order what is aggregated.
+		}
+	}
+	return len(e.Sequence) > 0 || slices.ContainsFunc(newer, (*datafile.File).MayRetract)
 }
 
 func (m *mergePlanner) toTop() bool { return len(m.deeper) == 0 }

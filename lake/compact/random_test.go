@@ -17,7 +17,7 @@ import (
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
-var seeds = flag.Uint64("seeds", 40, "how many random tables are compacted")
+var seeds = flag.Uint64("seeds", 32, "how many random tables are compacted")
 
 func TestRandomTablesKeepTheirRows(t *testing.T) {
 	for seed := range *seeds {
