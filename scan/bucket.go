@@ -81,8 +81,8 @@ func newBucketFilter(schema *snapshot.Schema, p predicate.Predicate) *bucketFilt
 	}
 	points, combinations := make([][]types.Value, len(layout.Fields)), 1
 	for i, field := range layout.Fields {
-		domain, few := p.DomainOf(field), false
-		if points[i], few = domain.Points(maxBucketKeys / combinations); !few || domain.Null || len(points[i]) == 0 {
+		domain := p.DomainOf(field)
+		if points[i], _ = domain.Points(maxBucketKeys / combinations); domain.Null || len(points[i]) == 0 {
 			return nil
 		}
 		combinations *= len(points[i])

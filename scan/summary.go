@@ -12,8 +12,9 @@ type Summary struct {
 	Min, Max []types.Value // NULL if there are no values.
 }
 
-// Summarise answers for the files whose counts, and bounds of fields, are exact. The rest must be scanned.
-func (p *Plan) Summarise(fields []int) (known Summary, rest *Plan) {
+// Summarise answers for the files whose counts are exact, and the bounds of those fields that are marked as bounded.
+// The rest must be scanned.
+func (p *Plan) Summarise(fields []int, bounded []bool) (known Summary, rest *Plan) {
 	known = Summary{NonNull: make([]int64, len(fields)), Min: make([]types.Value, len(fields)), Max: make([]types.Value, len(fields))}
 	rest = new(*p)
 	if p.table.checkFields(fields) != nil {
@@ -24,7 +25,7 @@ func (p *Plan) Summarise(fields []int) (known Summary, rest *Plan) {
 	for _, file := range p.files {
 		rows, exact := p.exactRows(file)
 		for i := 0; i < len(fields) && exact; i++ {
-			stats[i], nonNull[i], exact = exactStats(file, fields[i], rows)
+			stats[i], nonNull[i], exact = exactStats(file, fields[i], bounded[i], rows)
 		}
 		if !exact {
 			rest.files = append(rest.files, file)
@@ -66,7 +67,7 @@ func (p *Plan) exactRows(file plannedFile) (int64, bool) {
 	}
 }
 
-func exactStats(file plannedFile, field int, rows int64) (stats predicate.Stats, nonNull int64, exact bool) {
+func exactStats(file plannedFile, field int, bounded bool, rows int64) (stats predicate.Stats, nonNull int64, exact bool) {
 	stats, nulls := file.CountedStats(field)
 	switch {
 	case stats.AllNull:
@@ -74,7 +75,11 @@ func exactStats(file plannedFile, field int, rows int64) (stats predicate.Stats,
 	case !file.Stores(field):
 		return stats, rows, true
 	}
-	// The bounds of strings may be cut, those of floats leave out NaN, and either may belong to a deleted row.
-	exact = stats.Min.Class == types.IntClass && stats.Max.Class == types.IntClass && nulls >= 0 && rows == file.Rows
-	return stats, rows - nulls, exact
+	// The bounds of strings may be cut, and those of floats leave out NaN. A file's first and last keys are whole.
+	if key := file.Source.Key; len(key) > 0 && key[0] == field && file.First[0].Class == types.BytesClass {
+		stats.Min, stats.Max, bounded = file.First[0], file.Last[0], false
+	}
+	exact = !bounded || stats.Min.Class == types.IntClass && stats.Max.Class == types.IntClass
+	// A deleted row may be the one that holds a bound, or a NULL.
+	return stats, rows - nulls, exact && nulls >= 0 && rows == file.Rows
 }

@@ -2,6 +2,7 @@ package sqltest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -199,4 +200,19 @@ func TestAggregatesComeFromMetadata(t *testing.T) {
 		m.gaveRows("20000")
 		m.equal("files answered", m.removedFiles("metadata answer"), 0)
 	}, "enable_metadata_aggregate=false")
+}
+
+func TestStringsAreCountedFromMetadata(t *testing.T) {
+	javaDatabase(t, "ladder").eachMode(t, readModes[:2], "SELECT count(code) FROM @", func(_ string, m measured) {
+		m.gaveRows("20000")
+		m.equal("files", m.files(), 0)
+	})
+}
+
+func TestDistinctStopsAtItsLimit(t *testing.T) {
+	javaDatabase(t, "ladder").eachMode(t, readModes[:3], "SELECT DISTINCT line FROM @ LIMIT 4", func(_ string, m measured) {
+		slices.Sort(m.rows)
+		m.gaveRows("1", "2", "3", "4")
+		m.equal("files", m.files(), 1)
+	})
 }

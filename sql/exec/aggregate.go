@@ -46,6 +46,9 @@ func (e *execution) newAggregate(node *plan.Aggregate) operator {
 	if node.FromMetadata {
 		return summarised{a}
 	}
+	if node.Limit > 0 && len(node.Calls) == 0 && len(node.Keys) > 0 {
+		return eagerDistinct{a}
+	}
 	return a
 }
 

@@ -65,7 +65,7 @@ func (f *fakeTable) Fetch(_ context.Context, rowIDs *vector.Vector, fields []int
 }
 
 // summarise answers for the first half of the rows.
-func (f *fakeTable) summarise(fields []int) (scan.Summary, fileList) {
+func (f *fakeTable) summarise(fields []int, _ []bool) (scan.Summary, fileList) {
 	half := f.rows[:len(f.rows)/2]
 	known := scan.Summary{Rows: int64(len(half))}
 	for _, field := range fields {

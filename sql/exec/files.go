@@ -12,7 +12,7 @@ type fileList interface {
 	Rows() int64
 	Bucketing() (scan.Bucketing, error)
 	Fetch(ctx context.Context, rowIDs *vector.Vector, fields []int, threads int) ([]*vector.Vector, error)
-	summarise(fields []int) (known scan.Summary, rest fileList)
+	summarise(fields []int, bounded []bool) (known scan.Summary, rest fileList)
 	start(ctx context.Context, request scan.Request) (newReader func() reader, stop func(), err error)
 }
 
@@ -24,8 +24,8 @@ type reader interface {
 
 type plannedFiles struct{ *scan.Plan }
 
-func (p plannedFiles) summarise(fields []int) (scan.Summary, fileList) {
-	known, rest := p.Summarise(fields)
+func (p plannedFiles) summarise(fields []int, bounded []bool) (scan.Summary, fileList) {
+	known, rest := p.Summarise(fields, bounded)
 	return known, plannedFiles{rest}
 }
 

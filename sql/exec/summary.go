@@ -16,15 +16,17 @@ type summarised struct{ *aggregateOperator }
 func (s summarised) run(ctx context.Context, d demand, out sink) error {
 	source := s.scans[s.node.Input.(*plan.Scan)]
 	var fields []int
+	var bounded []bool
 	positions, read := make([]int, len(s.node.Calls)), layoutOf(source.node)
 	for i, call := range s.node.Calls {
 		if len(call.Args) > 0 {
 			positions[i] = len(fields)
 			fields = append(fields, source.node.Read[slices.Index(read, call.Args[0].Column)].Field)
+			bounded = append(bounded, call.Function != "count")
 		}
 	}
 	var known scan.Summary
-	known, source.files = source.files.summarise(fields)
+	known, source.files = source.files.summarise(fields, bounded)
 	return s.aggregateOperator.run(ctx, d, func(ctx context.Context, worker int, scanned *vector.Batch) error {
 		row := &vector.Batch{Len: 1}
 		for i, call := range s.node.Calls {

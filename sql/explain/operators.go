@@ -70,6 +70,7 @@ func (p *printer) describeAggregate(b *block, n *plan.Aggregate) {
 		return p.named(call.Spell(p.expr), call.Spell((*expr.Expr).String), call.Column)
 	}))
 	b.add("group by", list(n.Keys, p.computed))
+	b.add("limit", positive(n.Limit))
 	if n.FromMetadata {
 		b.add("pushdown agg", "from metadata where it is exact")
 	}

@@ -10,6 +10,9 @@ import (
 // maxCopiedTop bounds a TopK that is repeated below an outer join, where a large one would sort its rows twice.
 const maxCopiedTop = 1 << 16
 
+// maxEagerGroups bounds a DISTINCT that stops at its LIMIT, whose workers take turns to add groups.
+const maxEagerGroups = 1 << 16
+
 // pushLimits tells the operators under each LIMIT how many rows it needs. The limits that this adds further down are
 // visited in their turn.
 func pushLimits(root plan.Node) {
@@ -26,6 +29,10 @@ func needOnly(node plan.Node, rows int64) {
 		n.Limit = rows
 	case *plan.Project:
 		needOnly(n.Input, rows)
+	case *plan.Aggregate:
+		if len(n.Calls) == 0 && rows <= maxEagerGroups {
+			n.Limit = rows
+		}
 	case *plan.Limit:
 		n.Count = min(n.Count, rows)
 	case *plan.Sort:

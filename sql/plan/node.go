@@ -110,6 +110,8 @@ type Aggregate struct {
 	// FromMetadata says that the manifests may answer for whole files. There are no Keys, Input is a [Scan] without
 	// Filters or Live, and every call is count(*), or count, min or max of a plain column without DISTINCT.
 	FromMetadata bool
+	// Limit, if positive, is how many groups are needed. Without Calls they can be produced as they are met.
+	Limit int64
 }
 
 // AggregateCall is a column that an aggregate function defines. COUNT(*) is "count" without Args.
