@@ -77,7 +77,7 @@ func (b *bitmapIndex) pack(p *Prober, keys []*vector.Vector, n int) []uint64 {
 	packed := p.packed
 	clear(packed)
 	for c, key := range keys {
-		addAxis(packed, vector.Values[int64](key.As(vector.Int64, &p.scratch)), b.axes[c], b.size)
+		vector.AppendDigits(packed, vector.Values[int64](key.As(vector.Int64, &p.scratch)), b.axes[c].low, b.axes[c].count, b.size)
 		for i, null := range key.Nulls {
 			packed[i] = max(packed[i], b.size*uint64(vector.Bit(null)))
 		}
@@ -88,18 +88,6 @@ func (b *bitmapIndex) pack(p *Prober, keys []*vector.Vector, n int) []uint64 {
 		}
 	}
 	return packed
-}
-
-// addAxis appends a digit to each packed key. One that is out of bounds, or already was, becomes size.
-func addAxis(packed []uint64, values []int64, a axis, size uint64) {
-	values = values[:len(packed)]
-	for i, value := range values {
-		digit := uint64(value - a.low)
-		if digit >= a.count {
-			digit = size
-		}
-		packed[i] = min(packed[i]*a.count+digit, size)
-	}
 }
 
 func (b *bitmapIndex) selectPresent(p *Prober, keys []*vector.Vector, n int) []int32 {

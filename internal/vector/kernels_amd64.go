@@ -10,6 +10,8 @@ import (
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 
 // setBits lists the positions of the set bits of each byte, a byte each.
+//
+//nolint:unused // The assembly reads it.
 var setBits = func() (table [256]uint64) {
 	for b := 1; b < len(table); b++ {
 		table[b] = table[b&(b-1)]<<8 | uint64(bits.TrailingZeros(uint(b)))
@@ -40,3 +42,6 @@ func selectBits(rows []int32, word uint64, first int32) int
 
 //go:noescape
 func widen32(dst []int64, src []int32)
+
+//go:noescape
+func appendDigits(numbers []uint64, values []int64, low int64, count, limit uint64)

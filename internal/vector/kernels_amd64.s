@@ -278,3 +278,31 @@ loop:
 	JG        loop
 	VZEROUPPER
 	RET
+
+// func appendDigits(numbers []uint64, values []int64, low int64, count, limit uint64)
+// numbers, count and limit are below 2^31, so products fit and compare as signed.
+TEXT ·appendDigits(SB), NOSPLIT, $0-72
+	MOVQ         numbers_base+0(FP), DI
+	MOVQ         values_base+24(FP), SI
+	MOVQ         values_len+32(FP), CX
+	VPBROADCASTQ low+48(FP), Y0
+	VPBROADCASTQ count+56(FP), Y1
+	VPBROADCASTQ limit+64(FP), Y2
+
+loop:
+	VMOVDQU   (SI), Y3
+	VPSUBQ    Y0, Y3, Y3
+	VPMULUDQ  (DI), Y1, Y4
+	VPADDQ    Y3, Y4, Y4
+	VPCMPGTQ  Y3, Y1, Y5
+	VPCMPGTQ  Y4, Y2, Y6
+	VPANDN    Y5, Y3, Y5     // The sign says that the digit is below count and not negative.
+	VPAND     Y6, Y5, Y5
+	VBLENDVPD Y5, Y4, Y2, Y4
+	VMOVDQU   Y4, (DI)
+	ADDQ      $32, SI
+	ADDQ      $32, DI
+	SUBQ      $4, CX
+	JG        loop
+	VZEROUPPER
+	RET

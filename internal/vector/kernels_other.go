@@ -13,3 +13,4 @@ func selectInterval32(_ []int32, _ []byte, _, _ uint32, _ int) int { panic("unre
 func selectInterval64(_ []int32, _ []int64, _, _ uint64) int       { panic("unreachable") }
 func selectBits([]int32, uint64, int32) int                        { panic("unreachable") }
 func widen32([]int64, []int32)                                     { panic("unreachable") }
+func appendDigits([]uint64, []int64, int64, uint64, uint64)        { panic("unreachable") }

@@ -45,6 +45,12 @@ func checkKernels[T int32 | int64](t *testing.T, r *rand.Rand) {
 		convert(wide, values, nil)
 		return slices.Clone(wide)
 	})
+	sameWithoutAssembly(t, "AppendDigits", func() []uint64 {
+		numbers := make([]uint64, len(wide))
+		AppendDigits(numbers, wide, wide[0]-3, 300, 60000)
+		AppendDigits(numbers, wide, -100, 200, 60000)
+		return numbers
+	})
 	sameWithoutAssembly(t, "spread", func() uint64 { return spread(wide) })
 }
 
