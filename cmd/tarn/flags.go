@@ -49,7 +49,7 @@ type sqlFlags struct {
 func parseSQLFlags(args []string) (f sqlFlags, err error) {
 	var format string
 	var options []string
-	set := flag.NewFlagSet("", flag.ContinueOnError)
+	set := flag.NewFlagSet("sql", flag.ContinueOnError)
 	for name, value := range map[string]*string{"warehouse": &f.warehouse, "database": &f.database, "file": &f.file, "output": &f.output} {
 		set.StringVar(value, name, "", "")
 		set.StringVar(value, name[:1], "", "")
@@ -125,7 +125,7 @@ func flagError(set *flag.FlagSet, err error) error {
 			names = append(names, dashed(f.Name))
 		}
 	})
-	return usagef("unknown flag %s (tarn help sql lists the flags)%s", dashed(name), suggest.Hint(dashed(name), names))
+	return usagef("unknown flag %s (tarn help %s lists the flags)%s", dashed(name), set.Name(), suggest.Hint(dashed(name), names))
 }
 
 func dashed(name string) string { return "--"[:min(len(name), 2)] + name }

@@ -3,11 +3,14 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // The binary must know zones on a machine that has no files for them.
 
@@ -19,10 +22,26 @@ import (
 const usage = `Tarn runs SQL on Apache Paimon tables, on local disk or S3.
 
 Usage:
-  tarn sql -w WAREHOUSE ['SQL']   Run SQL, or start a shell
-  tarn version                    Print the version
-  tarn help [sql]                 Print this, or the flags of tarn sql
+  tarn demo                                  Build a sample lake, and show what its queries read and skip
+  tarn sql -w WAREHOUSE ['SQL']              Run SQL, or start a shell
+  tarn load -w WAREHOUSE DB.TABLE FILE...    Load CSV, TSV, JSON Lines or Parquet
+  tarn compact -w WAREHOUSE [DB.TABLE...]    Compact tables once or, with --watch, beside Flink
+  tarn version                               Print the version
+  tarn help [COMMAND]                        Print this, or a command's flags
 `
+
+// subcommand is one of tarn's commands. It prints its usage if run returns [flag.ErrHelp].
+type subcommand struct {
+	name, usage string
+	run         func(args []string) error
+}
+
+var subcommands = []subcommand{
+	{"demo", demoUsage, runDemo},
+	{"sql", sqlUsage, runSQL},
+	{"load", loadUsage, runLoad},
+	{"compact", compactUsage, runCompact},
+}
 
 // usageError is a mistake in the command line.
 type usageError struct{ error }
@@ -30,7 +49,10 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	ballast := prepareHeap()
+	var ballast []byte
+	if len(os.Args) < 2 || os.Args[1] != "compact" { // It runs long, and should hold little.
+		ballast = prepareHeap()
+	}
 	status := report(run(os.Args[1:]))
 	runtime.KeepAlive(ballast)
 	os.Exit(status)
@@ -69,19 +91,31 @@ func run(args []string) (err error) {
 		fmt.Fprint(os.Stderr, usage)
 		return usagef("no command was given")
 	}
-	switch command, rest := args[0], args[1:]; command {
-	case "sql":
-		return runSQL(rest)
-	case "version", "--version":
-		return show(version() + "\n")
-	case "help", "--help", "-help", "-h":
-		if len(rest) > 0 && rest[0] == "sql" {
-			return show(sqlUsage)
+	return dispatch(args[0], args[1:])
+}
+
+func dispatch(name string, args []string) error {
+	help := slices.Contains([]string{"help", "--help", "-help", "-h"}, name)
+	var names []string
+	for _, command := range subcommands {
+		if help && len(args) > 0 && args[0] == command.name {
+			return show(command.usage)
+		} else if name == command.name {
+			if err := command.run(args); !errors.Is(err, flag.ErrHelp) {
+				return err
+			}
+			return show(command.usage)
 		}
+		names = append(names, command.name)
+	}
+	switch {
+	case help:
 		return show(usage)
+	case name == "version" || name == "--version":
+		return show(version() + "\n")
 	default:
-		return usagef("unknown command %q (the commands are sql, version and help)%s",
-			command, suggest.Hint(command, []string{"sql", "version", "help"}))
+		return usagef("unknown command %q (the commands are %s, version and help)%s",
+			name, strings.Join(names, ", "), suggest.Hint(name, append(names, "version", "help")))
 	}
 }
 

@@ -18,18 +18,18 @@ const (
 	eraseLine        = "\r\x1b[K"
 )
 
-// progress is a line on standard error, if that is a terminal, which shows a long statement's advance.
+// progress is a line on standard error, if that is a terminal, which shows the advance of long work.
 type progress struct {
 	start time.Time
 
 	mutex  sync.Mutex
 	timer  *time.Timer // Nil when there is nothing more to draw.
-	result *sql.Result // Nil while the statement is planned.
+	status func() string
 	drawn  bool
 }
 
-func startProgress() *progress {
-	p := &progress{start: time.Now()}
+func startProgress(status func() string) *progress {
+	p := &progress{start: time.Now(), status: status}
 	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
@@ -41,7 +41,10 @@ func startProgress() *progress {
 func (p *progress) follow(result *sql.Result) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.result = result
+	p.status = func() string {
+		stats := result.Stats()
+		return fmt.Sprintf("%d%% scanned  %s read  %d rows decoded", int(100*stats.Progress), memory.FormatSize(stats.BytesRead), stats.RowsDecoded)
+	}
 }
 
 func (p *progress) draw() {
@@ -50,12 +53,7 @@ func (p *progress) draw() {
 	if p.timer == nil {
 		return
 	}
-	line := fmt.Sprintf("%.1f s  planning", time.Since(p.start).Seconds())
-	if p.result != nil {
-		stats := p.result.Stats()
-		line = fmt.Sprintf("%.1f s  %d%% scanned  %s read  %d rows decoded", time.Since(p.start).Seconds(),
-			int(100*stats.Progress), memory.FormatSize(stats.BytesRead), stats.RowsDecoded)
-	}
+	line := fmt.Sprintf("%.1f s  %s", time.Since(p.start).Seconds(), p.status())
 	// A line that wrapped could not be erased.
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
 		line = line[:min(len(line), width-1)]

@@ -48,7 +48,7 @@ func (r *runner) run(ctx context.Context, script string) error {
 }
 
 func (r *runner) answer(ctx context.Context, statement *sql.Statement) (*sql.Result, error) {
-	progress := startProgress()
+	progress := startProgress(func() string { return "planning" })
 	defer progress.stop()
 	out := &resultWriter{file: r.out, progress: progress}
 	result, err := r.session.Run(ctx, statement)

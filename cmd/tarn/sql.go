@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 
@@ -15,25 +14,26 @@ import (
 
 func runSQL(args []string) error {
 	flags, err := parseSQLFlags(args)
-	if errors.Is(err, flag.ErrHelp) {
-		return show(sqlUsage)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	session, err := openSession(context.Background(), flags)
+	interactive := flags.text == nil && flags.file == "" && flags.output == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout)
+	var script string
+	if !interactive {
+		if script, err = readScript(flags); err != nil {
+			return err
+		}
+	}
+	session, err := openSession(context.Background(), flags, script)
 	if err != nil {
 		return err
 	}
 	r := &runner{session: session, flags: flags, out: os.Stdout}
-	if flags.text == nil && flags.file == "" && flags.output == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+	if interactive {
 		if err := r.checkTerminal(); err != nil {
 			return err
 		}
 		return runShell(r)
-	}
-	script, err := readScript(flags)
-	if err != nil {
-		return err
 	}
 	err = runScript(r, script)
 	if errors.As(err, new(*sql.Error)) && flags.file != "" && flags.file != "-" {
@@ -44,8 +44,22 @@ func runSQL(args []string) error {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func openSession(ctx context.Context, flags sqlFlags) (*sql.Session, error) {
-	warehouse, err := sql.Open(ctx, flags.warehouse, flags.options)
+// createsDatabase reports whether a script has CREATE DATABASE before any statement with rows.
+func createsDatabase(script string) bool {
+	for statement, err := range sql.Statements(script) {
+		if err != nil || statement.HasRows() || statement.CreatesDatabase() {
+			return err == nil && statement.CreatesDatabase()
+		}
+	}
+	return false
+}
+
+func openSession(ctx context.Context, flags sqlFlags, script string) (*sql.Session, error) {
+	open := sql.Open
+	if createsDatabase(script[:min(len(script), 64<<10)]) { // A long INSERT is not parsed twice.
+		open = sql.OpenNew
+	}
+	warehouse, err := open(ctx, flags.warehouse, flags.options)
 	if err != nil {
 		return nil, err
 	}

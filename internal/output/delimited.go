@@ -29,7 +29,7 @@ func newDelimitedWriter(w io.Writer, columns []types.Field, options Options) Wri
 	d.lineWriter = newLineWriter(w, columns, options.Workers, s, before)
 	d.ending = "\n"
 	for i, column := range columns {
-		if !options.Raw && needsGuard([]byte(column.Name)) {
+		if !options.Raw && NeedsGuard([]byte(column.Name)) {
 			d.guarded.Store(&column.Name)
 		}
 		d.header = d.appendText(append(d.header, before(i)...), []byte(column.Name))
@@ -43,10 +43,10 @@ var (
 	csvQuoted     = setOf(",\"\r\n")
 )
 
-// needsGuard reports whether a spreadsheet might run text as a formula. Leading quotation marks are looked past:
+// NeedsGuard reports whether a spreadsheet might run text as a formula. Leading quotation marks are looked past:
 // double ones because a spreadsheet strips them from TSV, single ones so that the guard can be undone.
 // A signed number is not a formula.
-func needsGuard(text []byte) bool {
+func NeedsGuard(text []byte) bool {
 	for _, c := range text {
 		if c != '\'' && c != '"' {
 			return formulaStarts[c] && !isSignedNumber(text)
@@ -61,7 +61,7 @@ func isSignedNumber(text []byte) bool {
 }
 
 func (d *delimitedWriter) appendText(dst, text []byte) []byte {
-	if !d.options.Raw && needsGuard(text) {
+	if !d.options.Raw && NeedsGuard(text) {
 		text = append([]byte{'\''}, text...)
 		d.met.Store(true)
 	}
@@ -101,7 +101,7 @@ func (d *delimitedWriter) Write(worker int, batch *vector.Batch) error {
 
 func anyNeedsGuard(v *vector.Vector) bool {
 	for row := range v.Len {
-		if !v.IsNull(row) && needsGuard(v.BytesAt(row)) {
+		if !v.IsNull(row) && NeedsGuard(v.BytesAt(row)) {
 			return true
 		}
 	}

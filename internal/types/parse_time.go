@@ -44,7 +44,7 @@ func ParseDateTime(text []byte) (d DateTime, ok bool) {
 		rest = rest[1:]
 	}
 	if zone := bytes.IndexAny(rest, "Z+- "); zone >= 0 {
-		if d.Offset, d.HasOffset = parseOffset(bytes.TrimLeft(rest[zone:], " ")); !d.HasOffset {
+		if d.Offset, d.HasOffset = ParseOffset(bytes.TrimLeft(rest[zone:], " ")); !d.HasOffset {
 			return d, false
 		}
 		rest = rest[:zone]
@@ -84,8 +84,8 @@ func ParseClock(text []byte) (clock Moment, digits int, ok bool) {
 	return clock, digits, len(text) == 0 && len(fields[0]) > 0 && hour < 24 && minute < 60 && second < 60
 }
 
-// parseOffset reads Z, UTC, +8, +0800 or +08:00.
-func parseOffset(text []byte) (seconds int64, ok bool) {
+// ParseOffset reads Z, UTC, +8, +0800 or +08:00.
+func ParseOffset(text []byte) (seconds int64, ok bool) {
 	if string(text) == "Z" || string(text) == "UTC" {
 		return 0, true
 	}
@@ -103,7 +103,7 @@ func parseOffset(text []byte) (seconds int64, ok bool) {
 
 // ParseZone reads a name such as Asia/Shanghai, or an offset such as +08:00.
 func ParseZone(name string) (*time.Location, bool) {
-	if seconds, ok := parseOffset([]byte(name)); ok {
+	if seconds, ok := ParseOffset([]byte(name)); ok {
 		return time.FixedZone(name, int(seconds)), true
 	}
 	location, err := time.LoadLocation(name)

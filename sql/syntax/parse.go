@@ -1,7 +1,11 @@
 // Package syntax parses the Doris dialect of SQL. docs/sql.md gives the grammar.
 package syntax
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/tarnlake/tarn/internal/types"
+)
 
 // The limits of one statement.
 const (
@@ -26,6 +30,15 @@ func Parse(text string) (Statement, error) {
 		return nil, next.Errorf("expected one statement, found a second")
 	}
 	return statement, nil
+}
+
+// ParseType parses a scalar type, as CAST spells it.
+func ParseType(text string) (t types.Type, _ error) {
+	p := parser{source: newLexer(text)}
+	if err := p.whole("the end of the type", func() { t = p.scalarType() }); err != nil {
+		return t, err
+	}
+	return t, nil
 }
 
 // Script yields a script's statements one at a time, with positions counted from the script's start.

@@ -24,22 +24,29 @@ type parser struct {
 }
 
 func (p *parser) run() (statement Statement, err *Error) {
+	if err = p.whole("the end of the statement", func() { statement = p.statement() }); err != nil {
+		return nil, err
+	}
+	return statement, nil
+}
+
+// whole calls parse, which must reach the end.
+func (p *parser) whole(end string, parse func()) (err *Error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
 		case *Error:
-			statement, err = nil, fault
+			err = fault
 		default:
 			panic(fault)
 		}
 	}()
 	p.start = p.peek().start
 	p.advance()
-	statement = p.statement()
-	if !p.atEnd() {
-		p.expectedAfter("the end of the statement")
+	if parse(); !p.atEnd() {
+		p.expectedAfter(end)
 	}
-	return statement, nil
+	return nil
 }
 
 // advance consumes a token and returns it.

@@ -41,7 +41,7 @@ type leaf struct {
 	element *format.SchemaElement
 }
 
-// Open reads the footer of a file that should hold that many rows. The caller still owns source.
+// Open reads the footer of a file that should hold that many rows, or [AnyRows]. The caller still owns source.
 func Open(ctx context.Context, source *storage.File, rows int64) (*File, error) {
 	f := &File{source: source}
 	size := source.Size()
@@ -101,6 +101,9 @@ func (f *File) layOut(rows int64) error {
 		if element.Type.Valid {
 			chunks++
 		}
+	}
+	if rows == AnyRows {
+		rows = f.meta.NumRows
 	}
 	var first int64
 	for _, group := range f.meta.RowGroups {

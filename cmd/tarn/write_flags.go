@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"os"
+	"runtime/debug"
+
+	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/lake/write"
+	"github.com/tarnlake/tarn/sql"
+)
+
+const maxThreads = 256
+
+// writeFlags are the flags of a command that writes tables without a session.
+type writeFlags struct {
+	warehouse, memory string
+	threads           int
+	options           []string
+	commit            sql.CommitOptions
+}
+
+func (f *writeFlags) add(set *flag.FlagSet) {
+	set.StringVar(&f.warehouse, "warehouse", os.Getenv("TARN_WAREHOUSE"), "")
+	set.StringVar(&f.warehouse, "w", f.warehouse, "")
+	set.StringVar(&f.memory, "memory", "", "")
+	set.IntVar(&f.threads, "threads", 0, "")
+	repeatable(set, "option", &f.options)
+	commitFlags(set, &f.commit)
+}
+
+// repeatable collects a flag's values, to be checked later: package flag would print a secret in its error.
+func repeatable(set *flag.FlagSet, name string, values *[]string) {
+	set.Func(name, "", func(value string) error {
+		*values = append(*values, value)
+		return nil
+	})
+}
+
+// open returns the warehouse's catalog and the means to write its tables. It holds the collector to --memory too.
+func (f *writeFlags) open(ctx context.Context) (catalog.Catalog, write.Table, error) {
+	limit, ok := memory.DefaultLimit(), true
+	if f.memory != "" {
+		limit, ok = memory.ParseSize(f.memory)
+	}
+	options, err := parseOptions(f.options)
+	switch {
+	case err != nil:
+	case f.warehouse == "":
+		err = usagef("no warehouse was given: use -w, or set TARN_WAREHOUSE")
+	case !ok || limit <= 0:
+		err = usagef("--memory takes a size such as 2GiB, not %q", f.memory)
+	case f.threads < 0 || f.threads > maxThreads:
+		err = usagef("--threads takes a number from 1 to %d, or 0 for one per core", maxThreads)
+	}
+	if err != nil {
+		return nil, write.Table{}, err
+	}
+	root, err := storage.Open(ctx, f.warehouse, options)
+	if err != nil {
+		return nil, write.Table{}, err
+	}
+	const leastHeap = 128 << 20 // Below this the collector would hardly rest.
+	debug.SetMemoryLimit(max(limit-limit/10, leastHeap))
+	return catalog.Filesystem(root), write.Table{Commit: f.commit, Threads: f.threads, Budget: memory.NewBudget(limit)}, nil
+}

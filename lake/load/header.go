@@ -1,0 +1,148 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// findHeader returns the first record below any titles, and how many of the table's columns it names.
+func (f *textFile) findHeader(records []record, known *columnIndex) (at, matches int) {
+	if f.Reading.NoHeader {
+		return 0, 0
+	}
+	candidates := records
+	if f.Reading.Skip != nil {
+		candidates = records[:1]
+	}
+	for i, r := range candidates {
+		if n := known.count(r.fields); n > matches {
+			at, matches = i, n
+		}
+	}
+	for i := 1; i < len(candidates) && matches == 0; i++ {
+		if areTitles(records[:i], records[i], records[i+1:]) {
+			at = i
+		}
+	}
+	return at, matches
+}
+
+// areTitles reports whether the records above one are too sparse to be a header or rows, and that one reads as a header.
+func areTitles(above []record, header record, below []record) bool {
+	if slices.ContainsFunc(header.fields, isTyped) || len(below) > 0 && len(below[0].fields) != len(header.fields) {
+		return false
+	}
+	comments := true
+	for _, r := range above {
+		comment := strings.HasPrefix(r.fields[0], "#") || strings.HasPrefix(r.fields[0], "```")
+		sparse := 2*r.filled <= header.filled || r.filled < header.filled && (header.afterBlank || len(r.fields) == len(header.fields))
+		if comments = comments && comment; !sparse && (!comment || len(r.fields) == len(header.fields)) {
+			return false
+		}
+	}
+	last := above[len(above)-1]
+	if len(last.fields) == len(header.fields) && 2*last.filled > header.filled && !header.afterBlank {
+		// A header may lack a name or two, so the columns below must show that this row is not one of theirs.
+		return slices.ContainsFunc(below, func(r record) bool { return slices.ContainsFunc(r.fields, isTyped) }) && last.fields[0] != "" &&
+			last.filled+1 < header.filled
+	}
+	return comments || header.afterBlank || len(last.fields) > 1 && last.filled == 1 ||
+		slices.ContainsFunc(below, func(r record) bool { return slices.ContainsFunc(r.fields, isTyped) })
+}
+
+// isTyped reports whether a field is a number or a date, which few names are.
+func isTyped(field string) bool {
+	var n number
+	_, isDate := parseWritten([]byte(field))
+	return isDate || n.parse([]byte(field), '.') || n.parse([]byte(field), ',')
+}
+
+// takeHeader names the file's columns, and finds where its rows start.
+func (f *textFile) takeHeader(s sample, complete bool, known *columnIndex) error {
+	if len(s.records) == 0 && complete {
+		return cmp.Or(s.err, fmt.Errorf("%s is empty", f.name))
+	} else if len(s.records) == 0 {
+		return cmp.Or(s.err, fmt.Errorf("%s, line %d: the first row is longer than the limit of 1 MiB; "+
+			"is a quotation mark not closed?", f.name, f.firstLine))
+	}
+	at, matches := f.findHeader(s.records, known)
+	header, rows := s.records[at], s.records[at:]
+	f.marks.padded = header.padded > 0 && header.padded >= header.bare-1
+	f.marks.allQuoted = s.escape == Quotes && len(header.fields) > 1 && !slices.ContainsFunc(rows, func(r record) bool { return r.bare > 0 })
+	if at > 0 {
+		f.notify("%s: line %d was taken as the header, and the lines above it were skipped; --skip says otherwise", f.name, header.line)
+	}
+	if !f.Reading.NoHeader {
+		f.start, f.firstLine, rows = header.end, header.next, rows[1:]
+	}
+	switch {
+	case f.Reading.Columns != nil:
+		f.names = f.Reading.Columns
+	case f.Reading.NoHeader && known != nil:
+		f.names = known.names
+	case f.Reading.NoHeader:
+		f.names = nameColumns(make([]string, len(header.fields)), rows, true)
+	case slices.ContainsFunc(header.fields, func(name string) bool { return !utf8.ValidString(name) }):
+		return fmt.Errorf("%s, line %d: the header %s", f.name, header.line, notUTF8)
+	case known != nil && matches == 0:
+		return fmt.Errorf("%s, line %d: the header %.*q names no column of %s; use --no-header if it is a row, or --columns",
+			f.name, header.line, shownRunes, strings.Join(header.fields, string(s.delimiter)), f.Table)
+	case known == nil && f.Reading.Skip == nil && readsAsRow(header, rows):
+		return fmt.Errorf("%s, line %d: %.*q could be a header or a row; use --no-header if it is a row, or --skip 0 if it is the header",
+			f.name, header.line, shownRunes, strings.Join(header.fields, string(s.delimiter)))
+	default:
+		f.names = nameColumns(f.unguarded(header.fields), rows, false)
+	}
+	if len(f.names) > MaxColumns {
+		return fmt.Errorf("%s, line %d: column %d %w", f.name, header.line, MaxColumns+1, errTooWide)
+	}
+	return checkDistinct(f.name, f.names)
+}
+
+// readsAsRow reports whether a header has a number or a date wherever the row below it has one.
+func readsAsRow(header record, rows []record) bool {
+	for i, field := range header.fields {
+		if len(rows) > 0 && i < len(rows[0].fields) && field != "" && isTyped(rows[0].fields[i]) && !isTyped(field) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(header.fields, isTyped)
+}
+
+func (f *textFile) unguarded(names []string) []string {
+	for i, name := range names {
+		if !f.Reading.Raw && hasGuard([]byte(name)) {
+			names[i] = name[1:]
+		}
+	}
+	return names
+}
+
+// nameColumns numbers the columns that have values but no name, and drops the empty ones at the end.
+func nameColumns(names []string, rows []record, all bool) []string {
+	used := 0
+	for i := range names {
+		hasValue := slices.ContainsFunc(rows, func(r record) bool { return i < len(r.fields) && r.fields[i] != "" })
+		if hasValue || names[i] != "" {
+			used = i + 1
+		}
+		if names[i] == "" && (hasValue || all) {
+			names[i] = fmt.Sprintf("column%d", i+1)
+		}
+	}
+	return names[:used]
+}
+
+func checkDistinct(file string, names []string) error {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[name] && name != "" {
+			return fmt.Errorf("%s: two columns are named %.*q; give other names with --columns", file, shownRunes, name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
