@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/types"
@@ -85,25 +84,12 @@ func milliseconds(field *time.Duration) setting {
 }
 
 func size(field *int64, least, most int64) setting {
-	s := number(*field, least, most, parseSize, func(n int64) { *field = n })
+	s := number(*field, least, most, memory.ParseSize, func(n int64) { *field = n })
 	if s.takes = "a size from " + memory.FormatSize(least); most < math.MaxInt64 {
 		s.takes += " to " + memory.FormatSize(most)
 	}
 	s.takes += ", such as 1048576 or '64MiB'"
 	return s
-}
-
-// parseSize reads bytes, or a number and a unit. As in Doris, K, KB and KiB all mean 1024.
-func parseSize(text string) (int64, bool) {
-	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	unit := strings.ToUpper(text[len(digits):])
-	if digits = strings.TrimSpace(digits); unit == "" || unit == "B" {
-		return parseInteger(digits)
-	}
-	power := strings.IndexByte("KMGT", unit[0]) + 1
-	n, err := strconv.ParseFloat(digits, 64)
-	n = math.Ldexp(n, 10*power)
-	return int64(n), err == nil && power > 0 && slices.Contains([]string{"", "B", "IB"}, unit[1:]) && n >= 0 && n < math.MaxInt64
 }
 
 // filterMode takes LOCAL for GLOBAL: on one machine they are the same.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
@@ -32,7 +33,7 @@ const (
 func defaultVariables() variables {
 	return variables{
 		Settings: plan.DefaultSettings(min(runtime.GOMAXPROCS(0), maxThreads)),
-		zone:     time.Local, memoryLimit: defaultMemoryLimit(),
+		zone:     time.Local, memoryLimit: memory.DefaultLimit(),
 	}
 }
 
