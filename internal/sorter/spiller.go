@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/memory"
@@ -12,7 +13,8 @@ const (
 	// blockBytes bounds the rows that one sample stands for, and so the memory of a slice.
 	blockBytes = 128 << 10
 	// fanIn is how many spilled runs of one generation are merged into a longer one.
-	fanIn = 32
+	fanIn           = 32
+	worthCollecting = 32 << 20
 )
 
 // Spiller is a [Collector] that moves its runs to private files in the system's temporary folder when memory is short.
@@ -41,7 +43,11 @@ func (s *Spiller) Add(ctx context.Context, batch *vector.Batch) error {
 	if s.account.Hold(size) == nil && (s.budget.Used() <= half || size < half/int64(2*s.peers)) {
 		return nil
 	}
-	return s.Spill(ctx)
+	err := s.Spill(ctx)
+	if size >= worthCollecting {
+		runtime.GC() // Or the heap would grow to twice the budget before these rows' memory is used again.
+	}
+	return err
 }
 
 func (s *Spiller) step() int {

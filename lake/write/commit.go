@@ -147,7 +147,8 @@ func (a *attempt) superseded(ctx context.Context) bool {
 }
 
 func (a *attempt) plan(ctx context.Context, own *commit.Files) error {
-	if err := a.planRows(ctx, a.now, a.round); err != nil {
+	live, err := a.planRows(ctx, a.now, a.round)
+	if err != nil {
 		return err
 	}
 	if err := a.writeHashes(ctx, own); err != nil {
@@ -164,26 +165,18 @@ func (a *attempt) plan(ctx context.Context, own *commit.Files) error {
 	if a.owes = a.keyed() && (a.round > 0 || len(own.RemovedIndexes) > 0); a.owes || a.change.Data.Empty() {
 		return nil
 	}
-	err := compact.AfterWrite(ctx, snapshot.Main(a.table.Path), &a.change, a.resources())
+	err = a.planCompaction(ctx, live)
 	if err != nil && ctx.Err() == nil && !compact.HidesLevelZero(a.now.schema) && !a.compactsFully() {
 		a.owes, err = true, nil
 	}
 	return err
 }
 
-func (a *attempt) compactsFully() bool {
-	return a.keyed() && a.now.schema.Options.Int("full-compaction.delta-commits", 0) > 0
-}
-
-func (a *attempt) resources() compact.Resources {
-	return compact.Resources{Threads: a.table.Threads, Budget: a.table.Budget}
-}
-
 // conclude makes up for a compaction that was not committed with the data. The write has taken effect whatever happens.
 func (a *attempt) conclude(ctx context.Context) Result {
 	result := Result{Rows: a.rows.Load(), Snapshot: a.outcome.Snapshot, Repeated: a.outcome.Repeated}
 	added, hides := a.change.Data.Added, a.keyed() && compact.HidesLevelZero(a.now.schema)
-	if a.now.schema.Options.Bool("write-only", false) {
+	if a.writeOnly() {
 		if hides && !result.Repeated && slices.ContainsFunc(added, func(e *snapshot.Entry) bool { return e.File.Level == 0 }) {
 			result.Notices = []string{fmt.Sprintf("table %s is write-only, so the change is not visible until tarn compact has run", a.table.Name)}
 		}

@@ -52,16 +52,17 @@ func (w *Writer) planReplacement() error {
 	return nil
 }
 
-// planRows brings the groups' files in line with a state of the table. round counts the plans before this one.
-func (w *Writer) planRows(ctx context.Context, now state, round int) error {
+// planRows brings the groups' files in line with a state of the table, and returns the files that they join.
+// round counts the plans before this one.
+func (w *Writer) planRows(ctx context.Context, now state, round int) (bucketFiles, error) {
 	if w.dynamic() && len(w.router.groups) > 0 {
 		if err := w.rebaseHashes(ctx, now); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	live, err := w.liveFiles(ctx, now)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var pending, outdated []*group
 	starts := map[*group]int64{}
@@ -76,13 +77,13 @@ func (w *Writer) planRows(ctx context.Context, now state, round int) error {
 	}
 	w.discard(ctx, outdated)
 	if err := w.flush(ctx, pending, starts); err != nil {
-		return err
+		return nil, err
 	}
 	if !w.keyed() {
 		w.freeRows()
 		w.numberAppends(live)
 	}
-	return nil
+	return live, nil
 }
 
 // liveFiles lists the files that will stay in the groups' buckets, where their sequence numbers matter.
