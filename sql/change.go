@@ -45,11 +45,9 @@ func (s *Session) change(ctx context.Context, statement syntax.Statement, result
 
 // writeTable finds a table to write with a result's threads and memory, and returns its current schema too.
 func (s *Session) writeTable(ctx context.Context, name syntax.TableName, result *Result) (write.Table, *snapshot.Schema, error) {
-	full := catalog.Name{Database: cmp.Or(name.Database, s.database), Table: name.Name}
-	if full.Database == "" {
-		return write.Table{}, nil, fmt.Errorf("no database is selected for table %q: write database.%s, or run USE database first", name.Name, name.Name)
-	} else if strings.Contains(name.Name, "$") {
-		return write.Table{}, nil, fmt.Errorf("%s can only be read", full)
+	full, err := s.fullName(name)
+	if err != nil {
+		return write.Table{}, nil, err
 	}
 	schema, _, err := catalog.Definition(ctx, s.catalog, full)
 	if err != nil {

@@ -36,7 +36,7 @@ func (s *Session) Complete(ctx context.Context, before, after string) (word stri
 	case qualified:
 		c.addNames(s.columnNames(ctx, before+after, databases))
 	case c.word != "":
-		c.addWords(slices.Concat(syntax.Keywords(), function.Names(), aggregate.Names(), variableNames()))
+		c.addWords(slices.Concat(syntax.Keywords(), syntax.TypeWords(), function.Names(), aggregate.Names(), variableNames()))
 		c.addNames(slices.Concat(databases, s.tableNames(ctx, s.database), s.columnNames(ctx, before+after, databases)))
 	}
 	slices.Sort(c.found)
@@ -69,7 +69,7 @@ func (c *completer) addWords(words []string) {
 func (c *completer) addNames(names []string) {
 	for _, name := range names {
 		if strings.HasPrefix(c.word, "`") || strings.TrimFunc(name, isNamePart) != "" {
-			name = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+			name = syntax.QuoteName(name)
 		}
 		if strings.HasPrefix(name, c.word) && output.Printable(name) == name {
 			c.found = append(c.found, name)

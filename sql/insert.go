@@ -17,11 +17,6 @@ import (
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
-// insertQuery fills a table that was just created, as CREATE TABLE AS does.
-func (s *Session) insertQuery(ctx context.Context, name syntax.TableName, query *syntax.Select, result *Result) error {
-	return s.insert(ctx, &syntax.Insert{Table: syntax.Table{Position: query.Position, Name: name}, Query: query}, result)
-}
-
 func (s *Session) insert(ctx context.Context, insert *syntax.Insert, result *Result) (err error) {
 	var query exec.Statement
 	if insert.Query != nil {

@@ -62,6 +62,8 @@ func (s *Session) Run(ctx context.Context, statement *Statement) (_ *Result, err
 func (s *Session) start(ctx context.Context, statement syntax.Statement, result *Result) error {
 	if changesRows(statement) {
 		return s.change(ctx, statement, result)
+	} else if changesDefinitions(statement) {
+		return s.define(ctx, statement, result)
 	}
 	switch statement := statement.(type) {
 	case *syntax.Select:
@@ -82,6 +84,12 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 		return s.showTables(ctx, statement, result)
 	case *syntax.ShowVariables:
 		return s.showVariables(statement, result)
+	case *syntax.ShowCreateTable:
+		return s.showCreateTable(ctx, statement.Table, result)
+	case *syntax.ShowPartitions:
+		return s.showPartitions(ctx, statement, result)
+	case *syntax.ShowGroups:
+		return s.showGroups(ctx, result)
 	case *syntax.Describe:
 		return s.describe(ctx, statement.Table, result)
 	default:

@@ -23,8 +23,14 @@ func (s *Statement) HasRows() bool {
 	case *syntax.Set, *syntax.Use:
 		return false
 	default:
-		return !changesRows(s.parsed)
+		return !changesRows(s.parsed) && !changesDefinitions(s.parsed)
 	}
+}
+
+// CreatesDatabase reports whether the statement is CREATE DATABASE, which can start a warehouse.
+func (s *Statement) CreatesDatabase() bool {
+	_, ok := s.parsed.(*syntax.CreateDatabase)
+	return ok
 }
 
 // Statements parses a script's statements one at a time, and ends after the first error.

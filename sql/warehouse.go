@@ -17,7 +17,7 @@ import (
 type Warehouse struct {
 	catalog catalog.Catalog
 	commit  CommitOptions
-	remote  bool // Checks made ahead of need would each cost a round trip.
+	lazy    bool // Nothing is checked ahead of need.
 }
 
 // Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL.
@@ -25,12 +25,21 @@ type Warehouse struct {
 //
 // A local folder is checked at once. S3 is first contacted by the first statement that needs it.
 func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
+	return open(ctx, location, options, false)
+}
+
+// OpenNew is [Open] for a warehouse that need not exist yet. CREATE DATABASE makes it.
+func OpenNew(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
+	return open(ctx, location, options, true)
+}
+
+func open(ctx context.Context, location string, options map[string]string, mayBeNew bool) (*Warehouse, error) {
 	root, err := storage.Open(ctx, location, options)
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{catalog: catalog.Filesystem(root), remote: root.Remote()}
-	if !w.remote {
+	w := &Warehouse{catalog: catalog.Filesystem(root), lazy: mayBeNew || root.Remote()}
+	if !w.lazy {
 		if _, err := w.catalog.Databases(ctx); err != nil {
 			return nil, err
 		}
@@ -51,7 +60,7 @@ func (w *Warehouse) WithCommitOptions(options CommitOptions) *Warehouse {
 // NewSession starts a session with default variables in a database, or in none if that is "".
 // As with [Open], a wrong name is reported at once on local disk, and when it is first needed on S3.
 func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, error) {
-	if database != "" && !w.remote {
+	if database != "" && !w.lazy {
 		if err := catalog.CheckDatabase(ctx, w.catalog, database); err != nil {
 			return nil, err
 		}

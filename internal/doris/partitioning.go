@@ -29,6 +29,11 @@ type Partition struct {
 	Properties map[string]string
 }
 
+// SameValues reports whether two partitions hold the same rows, whatever their names.
+func (p Partition) SameValues(other Partition) bool {
+	return slices.Equal(p.From, other.From) && slices.Equal(p.To, other.To) && slices.EqualFunc(p.Values, other.Values, slices.Equal)
+}
+
 func compareTuples(a, b Tuple) int {
 	for i := range max(len(a), len(b)) {
 		if order := types.Compare(valueAt(a, i), valueAt(b, i)); order != 0 {

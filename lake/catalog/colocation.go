@@ -26,6 +26,8 @@ type Group struct {
 	Name     string
 	Tables   []Name
 	Placement
+	// Fault says how a table breaks the agreement, after another engine has changed it.
+	Fault string
 }
 
 // Placement is what the tables of a group agree on.
@@ -90,6 +92,9 @@ func Groups(ctx context.Context, c Catalog) ([]Group, error) {
 			at, groups = len(groups), append(groups, group)
 		}
 		groups[at].Tables = append(groups[at].Tables, m.name)
+		if err := groups[at].admit(m.schema); err != nil {
+			groups[at].Fault = fmt.Sprintf("%s: %v", m.name, err)
+		}
 	}
 	slices.SortFunc(groups, func(a, b Group) int { return cmp.Or(cmp.Compare(a.Database, b.Database), cmp.Compare(a.Name, b.Name)) })
 	return groups, err

@@ -12,13 +12,13 @@ var reserved = strings.Fields(`ALL AND AS ASC BETWEEN BY CASE CROSS DESC DISTINC
 
 // unreserved words have a meaning in some places and are names in all others.
 var unreserved = strings.Fields(`DELETE INSERT OVERWRITE TRUNCATE UPDATE VALUES
-	ANALYZE BOTH CAST COLUMNS CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP DATABASES DATE DEFAULT
+	ANALYZE BOTH CALL CAST COLUMNS CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP DATABASES DATE DEFAULT
 	DESCRIBE END ESCAPE EXPLAIN EXTRACT FIRST LAST LEADING MOD NULLS OF OFFSET SCHEMAS SESSION SET SHOW TABLES TIME TIMESTAMP
 	TRAILING USE VARIABLES VERSION`)
 
 // Keywords returns the words of the grammar, in upper case and sorted.
 func Keywords() []string {
-	return slices.Sorted(slices.Values(slices.Concat(reserved, unreserved)))
+	return slices.Sorted(slices.Values(slices.Concat(reserved, unreserved, strings.Fields(definitionWords))))
 }
 
 func isReserved(key string) bool {
@@ -47,5 +47,5 @@ var unsupportedOperands = map[string]string{
 }
 
 // unsupportedStatements are the first words of statements that are refused.
-var unsupportedStatements = strings.Fields(`ALTER ANALYZE BEGIN CALL COMMIT COPY CREATE DROP EXPORT GRANT KILL
+var unsupportedStatements = strings.Fields(`ANALYZE BEGIN COMMIT COPY EXPORT GRANT KILL
 	LOAD MERGE REFRESH RENAME REPLACE REVOKE ROLLBACK START SWITCH UNSET VALUES`)

@@ -20,11 +20,16 @@ func (p *parser) statement() Statement {
 		return &Use{Database: p.databaseName()}
 	case p.accept("SET"):
 		return &Set{Assignments: list(p, p.assignment)}
+	case p.accept("CALL"):
+		return p.callProcedure()
 	case p.accept("SHOW"):
 		return p.show()
 	}
 	if change := p.change(); change != nil {
 		return change
+	}
+	if definition := p.definition(); definition != nil {
+		return definition
 	}
 	p.refuseStatement()
 	p.expected("a statement")
@@ -49,6 +54,9 @@ func (p *parser) explain() *Explain {
 }
 
 func (p *parser) show() Statement {
+	if show := p.showDefinition(); show != nil {
+		return show
+	}
 	switch {
 	case p.accept("DATABASES", "SCHEMAS"):
 		return &ShowDatabases{Like: p.pattern()}
@@ -66,10 +74,10 @@ func (p *parser) show() Statement {
 			table.Database = p.fromDatabase()
 		}
 		return &Describe{Table: table}
-	case p.at("CREATE", "FULL", "GLOBAL", "CATALOGS", "PARTITIONS", "INDEX", "PROCESSLIST", "STATUS", "WARNINGS", "GRANTS"):
+	case p.at("FULL", "GLOBAL", "CATALOGS", "INDEX", "PROCESSLIST", "STATUS", "WARNINGS", "GRANTS"):
 		p.refuse("SHOW " + p.token.key)
 	}
-	p.expected("DATABASES, TABLES, COLUMNS or VARIABLES")
+	p.expected("DATABASES, TABLES, COLUMNS, CREATE TABLE, PARTITIONS or VARIABLES")
 	return nil
 }
 

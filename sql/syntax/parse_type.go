@@ -21,6 +21,7 @@ var scalarTypes = map[string]types.Type{
 	"BINARY": types.Of(types.Varbinary), "VARBINARY": types.Of(types.Varbinary), "BYTES": types.Of(types.Varbinary),
 	"DATE": types.Of(types.Date), "DATEV2": types.Of(types.Date), "TIME": types.Of(types.Time),
 	"DATETIME": types.TimestampOf(0), "DATETIMEV2": types.TimestampOf(0), "TIMESTAMP": types.TimestampOf(6),
+	"TIMESTAMP_NTZ": types.TimestampOf(6),
 	"TIMESTAMP_LTZ": {Kind: types.TimestampLTZ, Precision: 6}, "TIMESTAMPTZ": {Kind: types.TimestampLTZ, Precision: 6},
 }
 
