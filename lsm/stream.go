@@ -142,6 +142,11 @@ func (s *Stream) Read(ctx context.Context, groups *engine.Groups) (*engine.Recor
 		s.prepareReading()
 	}
 	s.choose(groups)
+	for _, b := range s.sources {
+		if b.passive && s.merger.remote {
+			defer b.fetchValues(ctx, s.merger.options.Fields)()
+		}
+	}
 	for i, field := range s.merger.options.Fields {
 		s.parts = s.parts[:0]
 		for j, b := range s.sources {
@@ -163,6 +168,17 @@ func (s *Stream) Read(ctx context.Context, groups *engine.Groups) (*engine.Recor
 	s.renumbered.Order, s.renumbered.Ends = vector.Resize(s.renumbered.Order, len(groups.Order)), groups.Ends
 	vector.Gather(s.renumbered.Order, s.places, groups.Order)
 	return &s.records, &s.renumbered, nil
+}
+
+// fetchValues gets the pages that a block lacks in one round trip. A passive run fetches only its keys ahead.
+func (b *block) fetchValues(ctx context.Context, fields []int) (release func()) {
+	var lacking []int
+	for i, cursor := range b.values {
+		if !cursor.Holds(b.window.To - 1) {
+			lacking = append(lacking, fields[i])
+		}
+	}
+	return b.file.Prefetch(ctx, lacking, rowset.Set{b.window})
 }
 
 func (s *Stream) prepareReading() {

@@ -28,13 +28,12 @@ type observation struct {
 // The tables are those of testdata/compactions.py, which tells how the rounds go.
 func TestExternalCompactionGivesWhatJavasGives(t *testing.T) {
 	const rounds = 2
-	t.Setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1") // The tables are too small to repay optimising.
 	dir, steps, count := t.TempDir(), filepath.Join(t.TempDir(), "steps.json"), *seeds*2/3
 	play := func(round int) map[string]observation {
 		script := output(t, "python3", testdata+"/compactions.py", fmt.Sprint(*firstSeed), fmt.Sprint(count), fmt.Sprint(round))
 		check(t, os.WriteFile(steps, script, 0o600))
 		seen := map[string]observation{}
-		for _, o := range must(decodeAll[observation](output(t, paimon, "build", dir, steps))) {
+		for _, o := range must(decodeAll[observation](java(t, "build", dir, steps))) {
 			seen[o.Table+" "+o.Moment] = o
 		}
 		return seen

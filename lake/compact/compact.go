@@ -85,9 +85,10 @@ type Plan struct {
 
 // Survey is the plans for a table's buckets.
 type Survey struct {
-	Schema   *snapshot.Schema   // With the request's options.
-	Snapshot *snapshot.Snapshot // Nil if the table has none.
-	Plans    []*Plan            // The most urgent first; idle buckets too.
+	Schema    *snapshot.Schema   // With the request's options.
+	Snapshot  *snapshot.Snapshot // Nil if the table has none.
+	Plans     []*Plan            // The most urgent first; idle buckets too.
+	SmallSize int64              // Files below this size are worth joining.
 
 	table   *table
 	settles bool // Carrying out the plans leaves the whole table fully compacted.

@@ -3,12 +3,14 @@ package compact
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/internal/storage/s3test"
 	"github.com/tarnlake/tarn/internal/tabletest"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/scan"
@@ -74,6 +76,21 @@ func TestLookupsMarkDeeperRowsAndRewriteNothingElse(t *testing.T) {
 	same(t, "the files", f.shape(), "4:20 5:5000")
 	same(t, "the rows left at the top", len(f.read(scan.View{ReadOptimized: true})), 4990)
 	f.wantRows(append(rows(0, 4990, 1), rows(4990, 5010, 2)...))
+}
+
+func TestALookupOnAnObjectStoreTakesFewRequests(t *testing.T) {
+	local := keyed(t, options{"changelog-producer": "lookup"})
+	local.Insert(rows(0, 5000, 1)...)
+	local.Compact(tabletest.TopLevel)
+	local.Insert(row(0, 7, 2))
+	deeper, server := local.files()[0].File.Name, s3test.Serve(t, local.path.String())
+	f := at(t, server.URL, server.Options)
+	f.compact(Request{})
+	requests := slices.DeleteFunc(server.Requests(), func(r s3test.Request) bool { return !strings.HasSuffix(r.Name, deeper) })
+	if len(requests) > 3 {
+		t.Errorf("the deeper file took %d requests", len(requests))
+	}
+	same(t, "the changelog", f.changelog(), "-U7=1@7 +U7=2@5000")
 }
 
 func TestATopLevelFileLosesItsVector(t *testing.T) {

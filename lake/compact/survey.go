@@ -57,6 +57,7 @@ func InspectAt(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Sc
 	if s.table, err = newTable(ctx, branch, schema, listing.Files); err != nil {
 		return nil, err
 	}
+	s.SmallSize = s.table.smallSize
 	return s, s.plan(ctx, listing.Files, request)
 }
 
