@@ -70,6 +70,8 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 		return s.query(ctx, statement, result)
 	case *syntax.Explain:
 		return s.explain(ctx, statement, result)
+	case *syntax.CallProcedure:
+		return s.call(ctx, statement, result)
 	case *syntax.Use:
 		return s.use(ctx, statement.Database)
 	case *syntax.Set:

@@ -90,25 +90,30 @@ func (p *pass) checkVacant(ctx context.Context, branch *snapshot.Branch, tag str
 			return nil
 		}
 	}
-	return p.errorf("the branch %q already exists", branch.Name())
+	return p.errorf("the branch %q %w", branch.Name(), ErrExists)
 }
 
-// DeleteBranch deletes a branch. As in Java, the files that only it needed are left as orphans.
-func (k *Keeper) DeleteBranch(ctx context.Context, name string) error {
+// DeleteBranches deletes branches. As in Java, the files that only they needed are left as orphans.
+func (k *Keeper) DeleteBranches(ctx context.Context, names ...string) error {
 	_, err := k.do(ctx, commit.Compacting, func(p *pass, ctx context.Context) error {
-		names, err := p.branch.Names(ctx, snapshot.Branches)
+		existing, err := p.branch.Names(ctx, snapshot.Branches)
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(names, name) {
-			return p.noSuch(snapshot.Branches, name, names)
-		}
-		for _, key := range []string{"scan.fallback-branch", "scan.primary-branch"} {
-			if p.schema.Options[key] == name {
-				return p.errorf("the branch %q is the table's '%s'; unset that first", name, key)
+		for _, name := range names {
+			if !slices.Contains(existing, name) {
+				return p.noSuch(snapshot.Branches, name, existing)
+			}
+			for _, key := range []string{"scan.fallback-branch", "scan.primary-branch"} {
+				if p.schema.Options[key] == name {
+					return p.errorf("the branch %q is the table's '%s'; unset that first", name, key)
+				}
 			}
 		}
-		return p.exclusively(ctx, func(ctx context.Context) error { return p.removeBranch(ctx, name) })
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = p.exclusively(ctx, func(ctx context.Context) error { return p.removeBranch(ctx, names[i]) })
+		}
+		return err
 	})
 	return err
 }

@@ -2,6 +2,7 @@ package expire
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"unicode"
 
@@ -11,6 +12,9 @@ import (
 )
 
 const mainBranch = "main"
+
+// ErrExists means that the name of a tag or branch is taken.
+var ErrExists = errors.New("already exists")
 
 // newPath returns the path for a new tag, consumer or branch. Hadoop cannot list a folder in which a name has a colon.
 func (p *pass) newPath(kind snapshot.Folder, name string) (storage.Path, error) {

@@ -50,7 +50,7 @@ func (k *Keeper) CreateTag(ctx context.Context, name string, version Version, re
 		id = from.ID
 		_, err = p.createTag(ctx, name, from, retained)
 		if errors.Is(err, fs.ErrExist) {
-			return p.errorf("the tag %q already exists", name)
+			return p.errorf("the tag %q %w", name, ErrExists)
 		}
 		return err
 	})

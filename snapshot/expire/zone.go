@@ -3,8 +3,9 @@ package expire
 import (
 	"cmp"
 	"regexp"
-	"strconv"
 	"time"
+
+	"github.com/tarnlake/tarn/internal/types"
 )
 
 // The zones whose clocks are the furthest behind and ahead.
@@ -43,18 +44,10 @@ func (p *pass) passed(wall time.Time) bool {
 // zone reads an option as Java's ZoneId does.
 func (s *settings) zone(key string, fallback *time.Location) *time.Location {
 	name := s.text(key)
-	switch name {
-	case "":
+	if name == "" {
 		return fallback
-	case "Z":
-		return time.UTC
 	}
-	if parts := regexp.MustCompile(`^(?:UTC|GMT|UT)?([+-])(\d\d?)(?::?(\d\d))?$`).FindStringSubmatch(name); parts != nil {
-		hours, _ := strconv.Atoi(parts[1] + parts[2])
-		minutes, _ := strconv.Atoi(parts[1] + parts[3])
-		return time.FixedZone(name, (hours*60+minutes)*60)
-	}
-	zone, err := time.LoadLocation(name)
-	s.require(err == nil && name != "Local", key, "a time zone, such as Asia/Shanghai or GMT+08:00")
+	zone, ok := types.ParseZone(regexp.MustCompile(`^(?:UTC|GMT|UT)([+-])`).ReplaceAllString(name, "$1"))
+	s.require(ok, key, "a time zone, such as Asia/Shanghai or GMT+08:00")
 	return zone
 }
