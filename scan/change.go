@@ -1,14 +1,16 @@
 package scan
 
 import (
+	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/snapshot"
 )
 
 // At returns a snapshot, which may be nil, of the main branch as a writer must see it: with the records at level 0
-// that readers are shown only after a compaction.
-func At(path storage.Path, name string, schema *snapshot.Schema, at *snapshot.Snapshot) *Table {
-	return &Table{name: name, path: path, main: &state{branch: snapshot.Main(path), schema: schema, snapshot: at}, unsettled: true}
+// that readers are shown only after a compaction. It has only the rows that a predicate accepts.
+func At(path storage.Path, name string, schema *snapshot.Schema, at *snapshot.Snapshot, within predicate.Predicate) *Table {
+	main := &state{branch: snapshot.Main(path), schema: schema, snapshot: at}
+	return &Table{name: name, path: path, main: main, unsettled: true, within: within}
 }
 
 // Locate returns the name of the file that holds the row with a [RowID], and the row's number in it.

@@ -52,6 +52,9 @@ func (t *Table) Plan(ctx context.Context, pruning Pruning) (*Plan, error) {
 	if err := t.checkFields(pruning.Predicate.Columns()); err != nil {
 		return nil, err
 	}
+	if !t.within.IsTrue() {
+		pruning.Predicate = predicate.And(pruning.Predicate, t.within)
+	}
 	p := &Plan{table: t, predicate: pruning.Predicate, pruning: !pruning.Off, tally: new(tally)}
 	if t.main.snapshot != nil {
 		p.tally.planned.Snapshot = t.main.snapshot.ID

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/snapshot"
@@ -29,6 +30,7 @@ type Table struct {
 	main *state
 
 	unsettled bool // Level 0 is merged in, even where readers skip it.
+	within    predicate.Predicate
 }
 
 // state is one snapshot of one branch, and the schema to read it under.

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -25,19 +26,24 @@ type amendment struct {
 	rows   atomic.Int64
 }
 
-// amend runs an UPDATE or, without set, a DELETE.
-func (s *Session) amend(ctx context.Context, target *syntax.Table, set []syntax.ColumnValue, where syntax.Expr, result *Result) error {
-	table, _, err := s.writeTable(ctx, target.Name, result)
+// amend runs an UPDATE or, without Set, a DELETE.
+func (s *Session) amend(ctx context.Context, update *syntax.Update, partition []syntax.ColumnValue, result *Result) error {
+	target := &update.Table
+	table, schema, err := s.writeTable(ctx, target.Name, result)
 	if err != nil {
 		return target.Errorf("%w", err)
 	}
+	p, err := s.newStoring(schema, result).fixedPartitions(partition)
+	if err != nil {
+		return err
+	}
 	var last *amendment
-	outcome, err := table.Amend(ctx, write.Job{Zone: result.variables.zone}, func(w *write.Writer) error {
-		last = &amendment{storing: s.newStoring(w.Schema(), result), writer: w, result: result, table: target, where: where}
-		if set == nil {
+	outcome, err := table.Amend(ctx, write.Job{Static: p.static, Named: p.named, Zone: result.variables.zone}, func(w *write.Writer) error {
+		last = &amendment{storing: s.newStoring(w.Schema(), result), writer: w, result: result, table: target, where: update.Where}
+		if update.Set == nil {
 			return last.delete(ctx)
 		}
-		return last.update(ctx, set)
+		return last.update(ctx, update.Set)
 	})
 	if err == nil {
 		last.conclude(result, last.rows.Load(), outcome)
@@ -71,7 +77,8 @@ func (a *amendment) takesWholePartitions(query exec.Statement) bool {
 	}
 	read, ok := node.(*plan.Scan)
 	isValue := func(field int) bool { return !slices.Contains(a.schema.PartitionFields(), field) }
-	return a.where == nil || ok && query.Settings.Pruning && len(read.Filters) == 0 && !slices.ContainsFunc(read.Pruning.Columns(), isValue)
+	pruned := ok && query.Settings.Pruning && len(read.Filters) == 0 && !slices.ContainsFunc(read.Pruning.Columns(), isValue)
+	return pruned || len(a.schema.PartitionKeys) == 0 && a.where == nil
 }
 
 func (a *amendment) delete(ctx context.Context) error {
@@ -135,7 +142,7 @@ func (a *amendment) run(ctx context.Context, change *write.Amendment, fields []i
 		if err == nil {
 			err = change.Apply(ctx, worker, first, query.Files[0], old, set.Columns)
 		}
-		if bad, ok := err.(*write.RowError); ok { //nolint:errorlint // It is never wrapped.
+		if bad, ok := errors.AsType[*write.RowError](err); ok && bad.Place >= first {
 			return fmt.Errorf("%s: %w", change.Describe(old, int(bad.Place-first)), err)
 		}
 		return err

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tarnlake/tarn/internal/memory"
-	"github.com/tarnlake/tarn/internal/suggest"
+	"github.com/tarnlake/tarn/internal/tabledef"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/lake/catalog"
@@ -35,9 +34,9 @@ func (s *Session) change(ctx context.Context, statement syntax.Statement, result
 	case *syntax.Insert:
 		return s.insert(ctx, statement, result)
 	case *syntax.Update:
-		return s.amend(ctx, &statement.Table, statement.Set, statement.Where, result)
+		return s.amend(ctx, statement, nil, result)
 	case *syntax.Delete:
-		return s.amend(ctx, &statement.Table, nil, statement.Where, result)
+		return s.amend(ctx, &syntax.Update{Table: statement.Table, Where: statement.Where}, statement.Partition, result)
 	default:
 		return s.truncate(ctx, statement.(*syntax.Truncate), result)
 	}
@@ -62,24 +61,12 @@ func (s *Session) writeTable(ctx context.Context, name syntax.TableName, result 
 	}, schema, err
 }
 
-// findColumn finds a name without regard to case, unless it matches exactly.
 func findColumn(schema *snapshot.Schema, name syntax.Name) (int, error) {
-	if field := schema.Position(name.Text); field >= 0 {
-		return field, nil
+	field, err := tabledef.Find(schema.Fields, name.Text)
+	if err != nil {
+		return 0, name.Errorf("%w", err)
 	}
-	var names []string
-	found := -1
-	for field, f := range schema.Fields {
-		if names = append(names, f.Name); strings.EqualFold(f.Name, name.Text) && found >= 0 {
-			return 0, name.Errorf("column %q is ambiguous", name.Text)
-		} else if strings.EqualFold(f.Name, name.Text) {
-			found = field
-		}
-	}
-	if found < 0 {
-		return 0, name.Errorf("unknown column %q%s", name.Text, suggest.Hint(name.Text, names))
-	}
-	return found, nil
+	return field, nil
 }
 
 // storing converts a statement's values for a table's columns.
@@ -180,6 +167,15 @@ func (s *storing) partitions(items []syntax.ColumnValue) (p partitions, err erro
 	return p, nil
 }
 
+// fixedPartitions is for a statement that brings no rows to choose partitions by.
+func (s *storing) fixedPartitions(items []syntax.ColumnValue) (partitions, error) {
+	p, err := s.partitions(items)
+	if err == nil && (len(p.static)+len(p.named) < len(items) || slices.Contains(p.named, write.WrittenPartitions)) {
+		err = items[0].Name.Errorf("PARTITION needs a value for each column here, and takes no *")
+	}
+	return p, err
+}
+
 // atValue gives an error about a value its position, unless it has one.
 func atValue(err error, at syntax.Position, prefix string) error {
 	if errors.As(err, new(*syntax.Error)) {
@@ -193,12 +189,10 @@ func (s *Session) truncate(ctx context.Context, truncate *syntax.Truncate, resul
 	if err != nil {
 		return truncate.Table.Errorf("%w", err)
 	}
-	p, err := s.newStoring(schema, result).partitions(truncate.Partition)
+	p, err := s.newStoring(schema, result).fixedPartitions(truncate.Partition)
 	var outcome write.Result
 	switch {
 	case err != nil:
-	case len(p.static)+len(p.named) < len(truncate.Partition), slices.Contains(p.named, write.WrittenPartitions):
-		return truncate.Partition[0].Name.Errorf("TRUNCATE needs a value for each partition column that it names")
 	case len(p.named) > 0:
 		outcome, err = table.Write(ctx, write.Job{Overwrite: true, Named: p.named}, func(*write.Writer) error { return nil })
 	default:

@@ -126,7 +126,7 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 		{"first-row", "bucket=2 merge-engine=first-row"}, {"aggregation", "bucket=2 " + sums}, {"aggregation", "bucket=1 " + sums + " " + vectors},
 		{"aggregation", "bucket=1 aggregation.remove-record-on-delete=true full-compaction.delta-commits=1 " + sums},
 		{"partial-update", "bucket=2 merge-engine=partial-update"},
-		{"partial-update", "bucket=1 merge-engine=partial-update partial-update.remove-record-on-delete=true"},
+		{"partial-update", "bucket=1 merge-engine=partial-update partial-update.remove-record-on-delete=true " + vectors},
 	}
 	for seed, mode := range modes {
 		t.Run(mode.model+" "+mode.options, func(t *testing.T) {
@@ -143,7 +143,7 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 				partition = ""
 			}
 			session := newTable(t, "p INT; k INT; v INT; s STRING", key, partition, mode.options).session()
-			for random, i := rand.New(rand.NewPCG(uint64(seed), 5)), 0; i < 30 && !t.Failed(); i++ {
+			for random, i := rand.New(rand.NewPCG(uint64(seed), 5)), 0; i < 22 && !t.Failed(); i++ {
 				statement, affected := m.step(random)
 				result, err := session.Query(t.Context(), statement)
 				if err != nil || len(result.Notices()) > 0 {

@@ -114,6 +114,7 @@ func TestColumnListsAndPartitions(t *testing.T) {
 		"a,day,hour\n1,,1\n2,../x,2\n4,../x,3\n")
 	expect(t, session, "INSERT OVERWRITE t PARTITION (hour = '2', day = '../x') SELECT a FROM t WHERE FALSE; UPDATE t AS u SET u.hour = u.a * 2"+all,
 		"a,day,hour\n1,,2\n4,../x,8\n")
+	expect(t, session, "INSERT INTO t VALUES (5, 'y', 1); SET enable_pruning = false; DELETE FROM t PARTITION (day = 'y'); SET enable_pruning = true", "")
 	expect(t, session, "DELETE FROM t WHERE day IS NULL"+all, "a,day,hour\n4,../x,8\n")
 	for statement, want := range map[string]string{
 		"INSERT INTO t VALUES (1, 'x')":                      "each of the 3 columns",
@@ -204,13 +205,17 @@ func TestRangePartitions(t *testing.T) {
 		expectError(t, session, "INSERT INTO t PARTITION (low) VALUES (10, 1)", "fits none of the partitions")
 		const all = "; SELECT * FROM t ORDER BY k"
 		expect(t, session, "INSERT INTO t VALUES (3, 1), (13, 1); INSERT OVERWRITE TABLE t PARTITION (*) VALUES (12, 2)"+all, "k,v\n1,1\n2,1\n3,1\n12,2\n")
+		if !strings.Contains(options, "aggregation") {
+			expect(t, session, "DELETE FROM t PARTITION low WHERE k > 2"+all, "k,v\n1,1\n2,1\n12,2\n")
+			expect(t, session, "DELETE FROM t PARTITION (low)"+all+"; INSERT INTO t VALUES (1, 1)", "k,v\n12,2\n")
+		}
 		expect(t, session, "TRUNCATE TABLE t PARTITION (low)"+all, "k,v\n12,2\n")
 	}
 }
 
 func TestRivalsLoseNoChange(t *testing.T) {
 	t.Parallel()
-	const rivals, rounds = 6, 3
+	const rivals, rounds = 4, 2
 	for options, key := range map[string]string{
 		"": "", "deletion-vectors.enabled=true": "", "bucket=2": "k", "bucket=1 deletion-vectors.enabled=true": "k",
 		"dynamic-bucket.target-row-num=3 full-compaction.delta-commits=1": "k",

@@ -51,7 +51,8 @@ func decode(text string, schema *snapshot.Schema) (*Partitioning, error) {
 	parse := func(texts []*string) Tuple {
 		tuple := make(Tuple, len(texts))
 		for i, text := range texts[:min(len(texts), len(p.Fields))] {
-			if t, ok := schema.Fields[p.Fields[i]].Type, true; text != nil {
+			if t := schema.Fields[p.Fields[i]].Type; text != nil {
+				var ok bool
 				if tuple[i], ok = types.ParseValue(*text, t, time.UTC); !ok {
 					err = fmt.Errorf("%q is not a value of type %s", *text, t)
 				}

@@ -42,15 +42,6 @@ func (k Key) orient(order int, eitherNull bool) int {
 	return order
 }
 
-func compareRows(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
-	for _, key := range keys {
-		if order := key.Compare(a.Columns[key.Column], i, b.Columns[key.Column], j); order != 0 {
-			return order
-		}
-	}
-	return 0
-}
-
 // orderer sorts the rows of a batch without comparing values. Each key is read as a series of 64-bit words whose
 // order is the key's; rows are sorted by their first word, and those that tie by the next. It only holds scratch memory.
 type orderer struct {

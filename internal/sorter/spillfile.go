@@ -84,7 +84,7 @@ func (w *blockWriter) write(keys []Key, rows *vector.Batch) error {
 		w.flat.Append(column, &w.scratch)
 		w.plain = appendVector(w.plain, &w.flat)
 	}
-	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.plain)
+	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.plain) //nolint:staticcheck // No file outlives the process, so any codec will do.
 	w.next.size = len(w.packed)
 	w.run.blocks = append(w.run.blocks, w.next)
 	w.next.offset, w.next.first = w.next.offset+int64(w.next.size), w.next.first+rows.Len

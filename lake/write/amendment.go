@@ -54,7 +54,7 @@ func (s *shape) whyNoDelete() error {
 // no changelog.
 func (w *Writer) MayDropPartitions() bool {
 	logs := w.keyed() && (w.producer() != "" || w.schema.Options.Bool("delete.force-produce-changelog", false))
-	return !logs || w.whyNoDelete() != nil
+	return len(w.job.Named) == 0 && (!logs || w.whyNoDelete() != nil)
 }
 
 // NewDelete refuses a table in which deleted rows would stay.

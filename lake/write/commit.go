@@ -76,7 +76,7 @@ func (w *Writer) nextAttempt(ctx context.Context, last *attempt) (*attempt, erro
 	case !w.amends:
 	case last == nil:
 		a.now.snapshot = w.base
-	case w.replaced == nil && !(w.keyed() && w.onlyCompactedSince(ctx, now.snapshot)):
+	case w.replaced == nil && (!w.keyed() || !w.onlyCompactedSince(ctx, now.snapshot)):
 		return nil, fmt.Errorf("table %s: %w: the rows that were read are no longer the latest", w.table.Name, commit.ErrConflict)
 	}
 	return a, nil
@@ -130,12 +130,11 @@ func (a *attempt) run(ctx context.Context) error {
 		err = fmt.Errorf("%w: %w", commit.ErrConflict, err) // Files expired while they were being read.
 	}
 	if err == nil {
+		a.handedOver = true
 		if a.outcome, err = a.committer.Commit(ctx, a.change); !errors.Is(err, commit.ErrConflict) {
-			for _, g := range a.router.groups {
-				g.files = commit.Files{} // They are committed or deleted, or must be kept.
-			}
 			return err
 		}
+		a.handedOver = false
 	}
 	a.committer.Discard(ctx, commit.Change{Schema: a.now.schema, Base: a.now.snapshot, Data: own, Compaction: a.change.Compaction})
 	return err

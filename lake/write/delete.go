@@ -27,6 +27,7 @@ type deletions struct {
 }
 
 // Rows returns the table as it was when w was opened, with the rows that still wait for a compaction to show them.
+// It has only the partitions that the job names, if it names any.
 func (w *Writer) Rows() *scan.Table {
 	schema := w.schema.Clone()
 	maps.DeleteFunc(schema.Options, func(key, _ string) bool { return strings.HasPrefix(key, "scan.") })
@@ -34,7 +35,14 @@ func (w *Writer) Rows() *scan.Table {
 		// Its rows can only be counted, and they are as many.
 		schema.Options["merge-engine"] = engine.Deduplicate
 	}
-	return scan.At(w.table.Path, w.table.Name, schema, w.base)
+	within := predicate.True()
+	if len(w.job.Named) > 0 {
+		within = w.writtenRanges()
+	}
+	for name, value := range w.job.Static {
+		within = predicate.And(within, predicate.In(schema.Position(name), predicate.OneOf(value)))
+	}
+	return scan.At(w.table.Path, w.table.Name, schema, w.base, within)
 }
 
 // delete deletes the rows of an append table that a vector of [scan.RowID] names, in a plan of [Writer.Rows].

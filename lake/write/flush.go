@@ -126,9 +126,9 @@ type flusher struct {
 
 func (f *flusher) take(ctx context.Context, rows *vector.Batch) error {
 	numbers := rows.Columns[f.groupColumn()]
-	for from, to := 0, 0; from < rows.Len; from = to {
+	for from := 0; from < rows.Len; {
 		number := numbers.IntAt(from)
-		to = from + sort.Search(rows.Len-from, func(i int) bool { return numbers.IntAt(from+i) != number })
+		to := from + sort.Search(rows.Len-from, func(i int) bool { return numbers.IntAt(from+i) != number })
 		if g := f.router.groups[number.Lo]; g != f.group {
 			if err := f.finish(ctx); err != nil {
 				return err
@@ -138,6 +138,7 @@ func (f *flusher) take(ctx context.Context, rows *vector.Batch) error {
 			}
 		}
 		f.piece.View(rows, from, to)
+		from = to
 		if err := f.write(ctx, &f.piece); err != nil {
 			return err
 		}

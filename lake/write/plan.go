@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/tarnlake/tarn/internal/binaryrow"
-	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -25,13 +24,7 @@ func (w *Writer) planReplacement() error {
 		return nil
 	}
 	if len(w.job.Named) > 0 {
-		var parts []predicate.Predicate
-		for i := range w.written {
-			if w.written[i].Load() {
-				parts = append(parts, w.ranges.Predicate(i))
-			}
-		}
-		w.purged = predicate.Or(parts...)
+		w.purged = w.writtenRanges()
 		return nil
 	}
 	static, err := partitionsWith(w.schema, w.job.Static)

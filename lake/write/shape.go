@@ -11,8 +11,10 @@ import (
 
 	"github.com/tarnlake/tarn/internal/binaryrow"
 	"github.com/tarnlake/tarn/internal/doris"
+	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/storage"
+	"github.com/tarnlake/tarn/internal/tabledef"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/lsm/engine"
@@ -127,6 +129,17 @@ func (s *shape) planRanges(named []string) error {
 	return nil
 }
 
+// writtenRanges accepts the rows of the RANGE or LIST partitions that are named, or have got rows.
+func (s *shape) writtenRanges() predicate.Predicate {
+	var parts []predicate.Predicate
+	for i := range s.written {
+		if s.written[i].Load() {
+			parts = append(parts, s.ranges.Predicate(i))
+		}
+	}
+	return predicate.Or(parts...)
+}
+
 // hashedFields returns the fields that choose a row's bucket.
 func (s *shape) hashedFields() []int {
 	if s.dynamic() {
@@ -163,7 +176,7 @@ func allFields(schema *snapshot.Schema) []int {
 	return fields
 }
 
-// defaultOf reads a default as Java does: as text, which may stand in single quotes.
+// defaultOf returns a vector whose only row is the default of a field, or NULL.
 func (s *shape) defaultOf(position int) (*vector.Vector, error) {
 	field := s.schema.Fields[position]
 	if t := field.Type; slices.Contains(s.schema.Options.List(doris.DefaultNowOption), field.Name) && (t.IsTimestamp() || t.Kind == types.Date) {
@@ -175,11 +188,7 @@ func (s *shape) defaultOf(position int) (*vector.Vector, error) {
 	} else if field.Default == nil {
 		return vector.FromValues(field.Type, types.Value{}).Freeze(), nil
 	}
-	text := *field.Default
-	if len(text) > 1 && text[0] == '\'' && text[len(text)-1] == '\'' {
-		text = text[1 : len(text)-1]
-	}
-	value, ok := types.ParseValue(text, field.Type, s.zone)
+	value, ok := types.ParseValue(tabledef.DefaultText(*field.Default), field.Type, s.zone)
 	if !ok {
 		return nil, fmt.Errorf("the default %s of the column %q cannot be read as %s; give the column a value", *field.Default, field.Name, field.Type)
 	}

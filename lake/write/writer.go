@@ -32,12 +32,13 @@ type Writer struct {
 	merge     *sorter.Merge
 	rows      atomic.Int64
 
-	amends   bool // The rows depend on those of base.
-	replaced func(partition []byte) bool
-	purged   predicate.Predicate
-	deleted  deletions
-	ended    bool
-	failed   atomic.Bool
+	amends     bool // The rows depend on those of base.
+	replaced   func(partition []byte) bool
+	purged     predicate.Predicate
+	deleted    deletions
+	handedOver bool // The files have gone to the committer, and may be live.
+	ended      bool
+	failed     atomic.Bool
 }
 
 // worker is the private state of one of the goroutines that write.
@@ -168,8 +169,9 @@ func (w *Writer) Close(ctx context.Context) {
 	if w.streams != nil {
 		w.streams.abort(ctx)
 	}
-	w.freeRows()
-	w.discard(ctx, w.router.groups)
+	if w.freeRows(); !w.handedOver {
+		w.discard(ctx, w.router.groups)
+	}
 }
 
 func (w *Writer) freeRows() {

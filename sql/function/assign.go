@@ -73,7 +73,7 @@ func (a *Assignment) Apply(in *vector.Vector) (Assigned, error) {
 		return result, err
 	}
 	result.Values = out
-	rounds := !a.to.IsInteger() && a.to.Kind != types.Boolean && a.to.Kind != types.Date && !(a.to.Kind == types.Time && a.from.IsTimestamp())
+	rounds := !a.to.IsInteger() && a.to.Kind != types.Boolean && a.to.Kind != types.Date && (a.to.Kind != types.Time || !a.from.IsTimestamp())
 	for row, changed := range a.changed {
 		switch {
 		case in.IsNull(row):

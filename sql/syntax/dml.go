@@ -37,8 +37,9 @@ type Update struct {
 
 // Delete removes the rows for which Where, if it is not nil, is true.
 type Delete struct {
-	Table Table
-	Where Expr
+	Table     Table
+	Partition []ColumnValue
+	Where     Expr
 }
 
 // Truncate empties a table, or some of its partitions.
@@ -56,7 +57,7 @@ func (p *parser) change() Statement {
 		return p.update()
 	case p.accept("DELETE"):
 		p.expect("FROM")
-		return &Delete{Table: p.aliasedTarget(), Where: p.changeFilter("DELETE")}
+		return &Delete{Table: p.aliasedTarget(), Partition: p.partitionValues(), Where: p.changeFilter("DELETE")}
 	case p.accept("TRUNCATE"):
 		p.acceptTableWord()
 		return &Truncate{Table: p.changeTarget(), Partition: p.partitionValues()}
@@ -72,7 +73,8 @@ func (p *parser) acceptTableWord() {
 }
 
 func (p *parser) changeTarget() Table {
-	table := Table{Position: p.token.Position, Name: p.tableName()}
+	table := Table{Position: p.token.Position}
+	table.Name = p.tableName()
 	if table.Name != (TableName{Database: table.Name.Database, Name: table.Name.Name}) {
 		fail(table, "only the latest state of a table can be changed")
 	}

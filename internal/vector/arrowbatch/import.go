@@ -12,7 +12,8 @@ import (
 
 // Import returns an array's values as those of a type, or fails if any would change. The vector may view the array.
 func Import(a arrow.Array, t types.Type) (*vector.Vector, error) {
-	v, fits := new(vector.Vector), true
+	v := new(vector.Vector)
+	var fits bool
 	switch a := a.(type) {
 	case *array.Null:
 		v.Repeat(vector.FromValues(t, types.Value{}), a.Len())
