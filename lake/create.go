@@ -7,6 +7,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/lake/catalog/jdbc"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -17,10 +18,17 @@ var ErrExists = catalog.ErrExists
 // CommitOptions say how commits are kept apart from those of other engines.
 type CommitOptions = commit.Options
 
+// Lock is the lock of Paimon's JDBC catalog. As the Lock of [CommitOptions], it keeps that catalog's rows current too.
+type Lock = jdbc.Catalog
+
+// OpenLock checks a URL such as postgresql://user:password@host/database, or Java's jdbc:mysql://host/database.
+// The lock connects when a write needs it.
+func OpenLock(url string) (*Lock, error) { return jdbc.Open(url) }
+
 // WithCommitOptions returns the same warehouse, whose tables are created and written under some options.
 func (w *Warehouse) WithCommitOptions(options CommitOptions) *Warehouse {
 	changed := *w
-	changed.commit = options
+	changed.catalog, changed.commit = catalog.Under(w.catalog, options), options
 	return &changed
 }
 

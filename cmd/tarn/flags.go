@@ -27,6 +27,7 @@ Runs the SQL in the argument, in -f FILE or on standard input. On a terminal, wi
       --threads N        Workers for each query (default: one per core)
       --memory SIZE      The memory limit of each query, such as 2GiB (default: half of the machine's)
       --option KEY=VALUE A Paimon storage option, such as s3.endpoint=http://localhost:9000; repeatable
+      --lock URL         Share the lock of Paimon's JDBC catalog, at a postgresql:// or mysql:// URL (default: $TARN_LOCK)
       --sole-writer      Promise that no other engine is writing the tables that you change
       --stats            Print a line of JSON counters for each statement on standard error
 
@@ -40,7 +41,7 @@ type sqlFlags struct {
 	file, output        string
 	threads, memory     string
 	raw, stats          bool
-	commit              sql.CommitOptions
+	commit              commitFlags
 	format              sql.Format
 	options             map[string]string
 	text                *string // The SQL argument, if there is one.
@@ -58,7 +59,7 @@ func parseSQLFlags(args []string) (f sqlFlags, err error) {
 	set.StringVar(&format, "format", "", "")
 	set.StringVar(&f.threads, "threads", "", "")
 	set.StringVar(&f.memory, "memory", "", "")
-	commitFlags(set, &f.commit)
+	f.commit.add(set)
 	set.BoolVar(&f.raw, "raw", false, "")
 	set.BoolVar(&f.stats, "stats", false, "")
 	set.Func("option", "", func(option string) error {
@@ -83,11 +84,6 @@ func parseSQLFlags(args []string) (f sqlFlags, err error) {
 	}
 	f.format, err = chooseFormat(format, f.output)
 	return f, err
-}
-
-// commitFlags adds the flags of every command that writes.
-func commitFlags(set *flag.FlagSet, options *sql.CommitOptions) {
-	set.BoolVar(&options.SoleWriter, "sole-writer", false, "")
 }
 
 // parseAnywhere parses flags before, between and after other arguments, and returns those.

@@ -55,6 +55,10 @@ func createsDatabase(script string) bool {
 }
 
 func openSession(ctx context.Context, flags sqlFlags, script string) (*sql.Session, error) {
+	commit, err := flags.commit.options()
+	if err != nil {
+		return nil, err
+	}
 	open := sql.Open
 	if createsDatabase(script[:min(len(script), 64<<10)]) { // A long INSERT is not parsed twice.
 		open = sql.OpenNew
@@ -63,7 +67,7 @@ func openSession(ctx context.Context, flags sqlFlags, script string) (*sql.Sessi
 	if err != nil {
 		return nil, err
 	}
-	session, err := warehouse.WithCommitOptions(flags.commit).NewSession(ctx, flags.database)
+	session, err := warehouse.WithCommitOptions(commit).NewSession(ctx, flags.database)
 	if err != nil {
 		return nil, err
 	}

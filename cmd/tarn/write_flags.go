@@ -10,7 +10,6 @@ import (
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/write"
-	"github.com/tarnlake/tarn/sql"
 )
 
 const maxThreads = 256
@@ -20,16 +19,21 @@ type writeFlags struct {
 	warehouse, memory string
 	threads           int
 	options           []string
-	commit            sql.CommitOptions
+	commit            commitFlags
 }
 
 func (f *writeFlags) add(set *flag.FlagSet) {
-	set.StringVar(&f.warehouse, "warehouse", os.Getenv("TARN_WAREHOUSE"), "")
-	set.StringVar(&f.warehouse, "w", f.warehouse, "")
+	f.addLocation(set)
 	set.StringVar(&f.memory, "memory", "", "")
 	set.IntVar(&f.threads, "threads", 0, "")
+	f.commit.add(set)
+}
+
+// addLocation adds only the flags that reach the warehouse.
+func (f *writeFlags) addLocation(set *flag.FlagSet) {
+	set.StringVar(&f.warehouse, "warehouse", os.Getenv("TARN_WAREHOUSE"), "")
+	set.StringVar(&f.warehouse, "w", f.warehouse, "")
 	repeatable(set, "option", &f.options)
-	commitFlags(set, &f.commit)
 }
 
 // repeatable collects a flag's values, to be checked later: package flag would print a secret in its error.
@@ -59,11 +63,15 @@ func (f *writeFlags) open(ctx context.Context) (catalog.Catalog, write.Table, er
 	if err != nil {
 		return nil, write.Table{}, err
 	}
+	commit, err := f.commit.options()
+	if err != nil {
+		return nil, write.Table{}, err
+	}
 	root, err := storage.Open(ctx, f.warehouse, options)
 	if err != nil {
 		return nil, write.Table{}, err
 	}
 	const leastHeap = 128 << 20 // Below this the collector would hardly rest.
 	debug.SetMemoryLimit(max(limit-limit/10, leastHeap))
-	return catalog.Filesystem(root), write.Table{Commit: f.commit, Threads: f.threads, Budget: memory.NewBudget(limit)}, nil
+	return catalog.Under(catalog.Filesystem(root), commit), write.Table{Commit: commit, Threads: f.threads, Budget: memory.NewBudget(limit)}, nil
 }

@@ -4,7 +4,7 @@ import "context"
 
 // Candidates returns the names that may be tables of a database. Unlike [Catalog.Tables], it looks into none of them.
 func Candidates(ctx context.Context, c Catalog, database string) ([]string, error) {
-	f, ok := c.(filesystem)
+	f, ok := foldersOf(c)
 	if !ok {
 		return c.Tables(ctx, database)
 	}

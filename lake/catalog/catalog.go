@@ -81,6 +81,9 @@ func CheckDatabase(ctx context.Context, c Catalog, database string) error {
 	if err != nil || slices.Contains(databases, database) {
 		return err
 	}
+	if exists, err := withoutFolder(ctx, c, database); exists || err != nil {
+		return err
+	}
 	hint := suggest.Hint(database, databases)
 	switch bare := strings.TrimSuffix(database, databaseSuffix); {
 	case database == "sys":

@@ -51,18 +51,23 @@ func (c *Committer) create(ctx context.Context, f creation) (err error) {
 		return err
 	}
 	var outcome *error
+	var lockLost bool
 	err = c.Exclusively(ctx, func(ctx context.Context) error {
 		err := f.try(ctx)
 		if errors.Is(err, storage.ErrUncertain) {
 			err = f.resolve(ctx, err)
 		}
-		if outcome = &err; err == nil && f.after != nil {
+		lockLost = err == nil && confirmLease(ctx) != nil
+		if outcome = &err; err == nil && !lockLost && f.after != nil {
 			f.after(context.WithoutCancel(ctx))
 		}
 		return err
 	})
 	if outcome != nil {
 		err = *outcome // A failure to release the lock undoes nothing.
+	}
+	if lockLost {
+		return c.confirmUnderLock(ctx, f)
 	}
 	if err == nil && f.readBack {
 		time.Sleep(pause)
@@ -76,6 +81,9 @@ func (f *creation) try(ctx context.Context) error {
 		if err := f.before(ctx); err != nil {
 			return err
 		}
+	}
+	if err := confirmLease(ctx); err != nil {
+		return err
 	}
 	err := f.write(ctx)
 	if err == nil || errors.Is(err, storage.ErrUncertain) || !f.unique || !f.path.Remote() {

@@ -43,21 +43,30 @@ func otherCommitWithin(s *snapshot.Snapshot, period time.Duration) bool {
 // UnsafeStoreError is the refusal of [Committer.CheckStore].
 type UnsafeStoreError struct{ reason string }
 
-func (e *UnsafeStoreError) Error() string {
-	return e.reason + "; pass --sole-writer if nothing else is writing the table, or --lock to share the lock of Paimon's JDBC catalog"
+func (e *UnsafeStoreError) Error() string { return e.reason }
+
+// Unsafe returns an [UnsafeStoreError], for a [Registry].
+func Unsafe(reason string) error { return &UnsafeStoreError{reason} }
+
+func (c *Committer) unprotected(reason string) error {
+	return c.describe(Unsafe(reason + "; pass --sole-writer if nothing else is writing the table, or --lock to share the lock of Paimon's JDBC catalog"))
 }
 
-// CheckStore refuses an object store on which a commit could be lost, given the table's latest snapshot, if any.
+// CheckStore refuses an object store on which a commit could be lost, given the table's latest snapshot, if any,
+// and a table that the lock does not protect.
 func (c *Committer) CheckStore(ctx context.Context, latest *snapshot.Snapshot) error {
+	if registry, ok := c.options.Lock.(Registry); ok {
+		return registry.Admit(ctx, c.branch.Table())
+	}
 	if !c.branch.Table().Remote() || c.options.SoleWriter || c.options.Lock != nil {
 		return nil
 	}
 	if _, ever := LastOtherCommit(latest); ever {
-		return c.describe(&UnsafeStoreError{"another engine has written the table, and on an object store its commits can replace Tarn's"})
+		return c.unprotected("another engine has written the table, and on an object store its commits can replace Tarn's")
 	}
 	rejects, err := c.branch.Table().RejectsSecondCreate(ctx)
 	if err == nil && !rejects {
-		err = c.describe(&UnsafeStoreError{"the store ignores conditional writes (If-None-Match), so two commits could replace each other"})
+		err = c.unprotected("the store ignores conditional writes (If-None-Match), so two commits could replace each other")
 	}
 	return err
 }
