@@ -51,7 +51,10 @@ class History:
         options = self.engine_options() if random.random() < 0.4 and self.mode in ("merge", "vectors") else {}
         options |= self.storage_options() | self.layout_options(folds=bool(options))
         self.columns = dict(random.sample(list(self.columns.items()), len(self.columns)))
-        self.table = Table(f"{self.database}.seed{seed}", self.columns, self.key, self.partition, options)
+        self.table = self.create(f"{self.database}.seed{seed}", options)
+
+    def create(self, name: str, options: dict[str, object]) -> Table:
+        return Table(name, self.columns, self.key, self.partition, options)
 
     def storage_options(self) -> dict[str, object]:
         random = self.random

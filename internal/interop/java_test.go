@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 )
 
@@ -34,7 +32,7 @@ func output(t *testing.T, program string, args ...string) []byte {
 
 // checkAgainstJava has Java read every view in a warehouse now, and compares Tarn with that.
 func checkAgainstJava(t *testing.T, dir string) []view {
-	views, w := must(decodeAll[view](output(t, paimon, "answers", dir))), open(t, dir, nil)
+	views, w := must(decodeAll[view](java(t, "answers", dir))), open(t, dir, nil)
 	if len(views) == 0 {
 		t.Fatal("Java found no tables")
 	}
@@ -51,15 +49,14 @@ func checkAgainstJava(t *testing.T, dir string) []view {
 }
 
 func TestExternalRandomHistoriesWrittenByJava(t *testing.T) {
-	dir, steps := t.TempDir(), filepath.Join(t.TempDir(), "steps.json")
-	check(t, os.WriteFile(steps, output(t, "python3", testdata+"/histories.py", fmt.Sprint(*firstSeed), fmt.Sprint(*seeds)), 0o600))
-	output(t, paimon, "build", dir, steps)
+	dir := t.TempDir()
+	java(t, "build", dir, scratch(t, output(t, "python3", testdata+"/histories.py", fmt.Sprint(*firstSeed), fmt.Sprint(*seeds))))
 	checkAgainstJava(t, dir)
 }
 
 func TestExternalTablesWrittenByFlink(t *testing.T) {
 	dir := t.TempDir()
-	output(t, paimon, "flink", dir, testdata+"/flink.sql")
+	java(t, "flink", dir, testdata+"/flink.sql")
 	for _, v := range checkAgainstJava(t, dir) {
 		if v.isLatest() && len(v.Rows) == 0 {
 			t.Errorf("Flink left %s empty", v.Table)

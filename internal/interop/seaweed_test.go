@@ -89,8 +89,7 @@ func upload(t *testing.T, endpoint string) {
 }
 
 func TestExternalBinaryAgainstSeaweedFS(t *testing.T) {
-	endpoint, binary := startSeaweed(t), filepath.Join(t.TempDir(), "tarn")
-	output(t, "go", "build", "-o", binary, "../../cmd/tarn")
+	endpoint, binary := startSeaweed(t), tarnBinary(t)
 	upload(t, endpoint)
 	run := func(secret, location, script string) (stdout []byte, stderr string, err error) {
 		command := exec.CommandContext(t.Context(), binary, "sql", "-w", location, "--format", "json", script)
