@@ -47,6 +47,9 @@ func runCompact(args []string) error {
 	if flags.watch {
 		return runWatch(ctx, flags)
 	}
+	for _, notice := range flags.notices {
+		tell("note: ", notice)
+	}
 	printer := newPassPrinter(c.DryRun)
 	err = watch.Once(ctx, *c, printer)
 	return printer.finish(err)
@@ -59,6 +62,9 @@ func runWatch(ctx context.Context, flags compactFlags) error {
 		handler = slog.NewJSONHandler(os.Stderr, options)
 	}
 	log := slog.New(handler)
+	for _, notice := range flags.notices {
+		log.Warn("check --table-option", "reason", notice)
+	}
 	flags.config.Log, flags.config.Rest = log, releaseMemory
 	watcher := watch.New(flags.config)
 	if flags.http != "" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/tabledef"
 	"github.com/tarnlake/tarn/lake/compact"
 	"github.com/tarnlake/tarn/lake/watch"
 )
@@ -29,6 +30,7 @@ Compacts the named tables, or all of them, and does what 'write-only' leaves to 
       --threads N               Workers for each compaction (default: one per core)
       --memory SIZE             The memory limit, such as 512MiB (default: half of the machine's)
       --option KEY=VALUE        A Paimon storage option, such as s3.endpoint=http://localhost:9000; repeatable
+      --lock URL                Share the lock of Paimon's JDBC catalog, at a postgresql:// or mysql:// URL (default: $TARN_LOCK)
       --sole-writer             Promise that no other engine is writing the tables
 
 One pass:
@@ -55,6 +57,7 @@ type compactFlags struct {
 	watch, logJSON bool
 	http           string
 	logLevel       slog.Level
+	notices        []string
 }
 
 func parseCompactFlags(args []string) (f compactFlags, err error) {
@@ -89,6 +92,9 @@ func parseCompactFlags(args []string) (f compactFlags, err error) {
 	}
 	if c.Options, err = parseOptions(overrides); err != nil {
 		return f, usagef("--table-option takes KEY=VALUE, such as target-file-size=256mb")
+	}
+	if f.notices, err = tabledef.CheckOverrides(c.Options); err != nil {
+		return f, usagef("--table-option: %w", err)
 	}
 	if err := c.Check(); err != nil {
 		return f, usageError{err}

@@ -109,7 +109,7 @@ func (p *passPrinter) printCompaction(r *watch.Result) {
 
 func (p *passPrinter) printPlan(schema *snapshot.Schema, plan *compact.Plan) {
 	partition, _ := schema.PartitionName([]byte(plan.Bucket.Partition)) // The plan has read it.
-	p.printf("  %s: %s", strings.TrimPrefix(fmt.Sprintf("%s/bucket-%d", partition, plan.Bucket.Bucket), "/"), plan.Reason)
+	p.printf("  %s: %s", bucketName(partition, plan.Bucket.Bucket), plan.Reason)
 	for _, e := range plan.Rewrite {
 		p.printf("    rewrite %s (%s)", e.File.Name, memory.FormatSize(e.File.Size))
 	}
@@ -136,6 +136,9 @@ func (p *passPrinter) printDuty(table catalog.Name, o expire.Outcome) {
 		if p.dryRun {
 			p.printf("    delete %s", file.Path)
 		}
+	}
+	for _, note := range o.Notes {
+		tell("note: ", fmt.Sprintf("%s: %s: %s", table, o.Duty, note))
 	}
 	if o.Status != expire.Done {
 		tell("", fmt.Sprintf("%s: %s: %s: %v", table, o.Duty, o.Status, o.Err))

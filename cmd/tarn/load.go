@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,8 +28,12 @@ func runLoad(args []string) error {
 	}
 	request.Means, request.Progress = means, new(load.Progress)
 	progress := startProgress(func() string { return loadStatus(request.Progress) })
+	_, absent := os.Stat(flags.warehouse)
 	result, err := load.Run(ctx, warehouse, request)
 	if progress.stop(); err != nil {
+		if absent != nil {
+			_ = os.Remove(flags.warehouse) // Only if the load made it, and left it empty.
+		}
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	for _, notice := range result.Notices {
@@ -55,11 +60,12 @@ func loadStatus(progress *load.Progress) string {
 
 // parseTableName reads DB.TABLE. A part that has a dot goes in backticks.
 func parseTableName(text string) (catalog.Name, error) {
-	parts := regexp.MustCompile("^(`[^`]+`|[^.`]+)\\.(`[^`]+`|[^.`]+)$").FindStringSubmatch(text)
+	parts := regexp.MustCompile("^(?:([^.`]+)|`((?:[^`]|``)+)`)\\.(?:([^.`]+)|`((?:[^`]|``)+)`)$").FindStringSubmatch(text)
 	if parts == nil {
 		return catalog.Name{}, usagef("expected a table as DB.TABLE, found %q", text)
 	}
-	return catalog.Name{Database: strings.Trim(parts[1], "`"), Table: strings.Trim(parts[2], "`")}, nil
+	undouble := strings.NewReplacer("``", "`").Replace
+	return catalog.Name{Database: undouble(parts[1] + parts[2]), Table: undouble(parts[3] + parts[4])}, nil
 }
 
 func describeTable(schema *snapshot.Schema) string {

@@ -29,6 +29,7 @@ A missing table is created, with types judged from all rows.
       --threads N             Workers (default: one per core)
       --memory SIZE           The memory limit, such as 1GiB (default: half of the machine's)
       --option KEY=VALUE      A Paimon storage option, such as s3.endpoint=http://localhost:9000; repeatable
+      --lock URL              Share the lock of Paimon's JDBC catalog, at a postgresql:// or mysql:// URL (default: $TARN_LOCK)
       --sole-writer           Promise that no other engine is writing the table
 
 A new table:

@@ -26,6 +26,7 @@ Usage:
   tarn sql -w WAREHOUSE ['SQL']              Run SQL, or start a shell
   tarn load -w WAREHOUSE DB.TABLE FILE...    Load CSV, TSV, JSON Lines or Parquet
   tarn compact -w WAREHOUSE [DB.TABLE...]    Compact tables once or, with --watch, beside Flink
+  tarn inspect -w WAREHOUSE DB.TABLE         Show a table's levels and small files, and what to do about them
   tarn version                               Print the version
   tarn help [COMMAND]                        Print this, or a command's flags
 `
@@ -41,6 +42,7 @@ var subcommands = []subcommand{
 	{"sql", sqlUsage, runSQL},
 	{"load", loadUsage, runLoad},
 	{"compact", compactUsage, runCompact},
+	{"inspect", inspectUsage, runInspect},
 }
 
 // usageError is a mistake in the command line.

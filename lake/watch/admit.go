@@ -47,7 +47,7 @@ func (c *Config) checkTable(ctx context.Context, branch *snapshot.Branch, schema
 	if err := commit.CheckSchema(commit.Compacting, schema); err != nil {
 		return &Refusal{Cause: Unsupported, Reason: err.Error()}
 	}
-	if c.DryRun || latest == nil { // Trying a store out writes to it.
+	if _, shared := commit.LastOtherCommit(latest); latest == nil || c.DryRun && !shared { // Trying a store out writes to it.
 		return nil
 	}
 	err := commit.New(branch, c.Commit).CheckStore(ctx, latest)

@@ -17,7 +17,7 @@ type origin struct {
 	id   int64
 	time time.Time // Zero if there are no such files.
 	file string
-	// expired says that the file is older than the earliest snapshot, which stands in for its commit.
+	// expired says that this is the earliest snapshot left, so the commit may be older.
 	expired bool
 }
 
@@ -39,7 +39,6 @@ func uncompacted(survey *compact.Survey) map[string]bool {
 }
 
 // next returns the origin of some files of the latest snapshot, none of which is older than o.
-// Every snapshot since that commit has one of them, so a binary search finds it.
 func (o origin) next(ctx context.Context, branch *snapshot.Branch, latest *snapshot.Snapshot, files map[string]bool) (origin, error) {
 	switch {
 	case latest == nil:
@@ -48,32 +47,40 @@ func (o origin) next(ctx context.Context, branch *snapshot.Branch, latest *snaps
 		return origin{id: latest.ID}, nil
 	case files[o.file]:
 		return o, nil
+	case o.id > latest.ID: // It was rolled back.
+		o.id = 0
 	}
-	low, high, gone := max(o.id, 1), latest.ID, int64(0)
-	if low > high { // It was rolled back.
-		low = 1
-	}
-	found := origin{id: high, time: time.UnixMilli(latest.TimeMillis)}
-	for low < high {
-		middle := low + (high-low)/2
-		at, err := firstOf(ctx, branch, middle, files)
+	return search(ctx, branch, o.id, latest, func(live []*snapshot.Entry) int {
+		return slices.IndexFunc(live, func(e *snapshot.Entry) bool { return files[e.File.Name] })
+	})
+}
+
+// finder returns the place of some sought file among a snapshot's, or -1. Once it finds one, it does so in all later snapshots.
+type finder func(live []*snapshot.Entry) int
+
+// search finds the first snapshot, from an id on, that has a sought file. The latest is known to have one.
+func search(ctx context.Context, branch *snapshot.Branch, from int64, latest *snapshot.Snapshot, find finder) (origin, error) {
+	found, gone := origin{id: latest.ID, time: time.UnixMilli(latest.TimeMillis)}, int64(-1)
+	for low := max(from, 1); low < found.id; {
+		middle := low + (found.id-low)/2
+		at, err := find.in(ctx, branch, middle)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			low, gone = middle+1, middle
 		case err != nil:
-			return o, err
+			return origin{}, err
 		case at.file == "":
 			low = middle + 1
 		default:
-			high, found = middle, at
+			found = at
 		}
 	}
-	found.expired = gone > 0 && gone == found.id-1
+	found.expired = gone == found.id-1
 	return found, nil
 }
 
-// firstOf returns a snapshot as an origin, whose file is empty if it has none of some files.
-func firstOf(ctx context.Context, branch *snapshot.Branch, id int64, files map[string]bool) (origin, error) {
+// in returns a snapshot as an origin, whose file is empty if there is no sought one.
+func (find finder) in(ctx context.Context, branch *snapshot.Branch, id int64) (origin, error) {
 	s, err := branch.Snapshot(ctx, id)
 	if err != nil {
 		return origin{}, err
@@ -84,8 +91,48 @@ func firstOf(ctx context.Context, branch *snapshot.Branch, id int64, files map[s
 	}
 	listing, err := branch.LiveIn(ctx, manifests, snapshot.Filter{})
 	found := origin{id: id, time: time.UnixMilli(s.TimeMillis)}
-	if i := slices.IndexFunc(listing.Files, func(e *snapshot.Entry) bool { return files[e.File.Name] }); i >= 0 {
+	if i := find(listing.Files); i >= 0 {
 		found.file = listing.Files[i].File.Name
 	}
 	return found, err
+}
+
+// missingFromTop finds files whose records are not at the top level of the latest snapshot, which has some plans.
+// They are the files below it that are still live, and those that went into a middle level: that is, whose bucket has
+// such a level, and the same top level as now.
+func missingFromTop(plans []*compact.Plan, top int) finder {
+	levels, tops := map[string]int{}, map[snapshot.BucketID]int{}
+	hasMiddle := map[snapshot.BucketID]bool{}
+	for _, plan := range plans {
+		for _, e := range plan.Files {
+			if levels[e.File.Name] = e.File.Level; e.File.Level == top {
+				tops[plan.Bucket]++
+			} else if e.File.Level > 0 {
+				hasMiddle[plan.Bucket] = true
+			}
+		}
+	}
+	return func(live []*snapshot.Entry) int {
+		kept, replaced := map[snapshot.BucketID]int{}, map[snapshot.BucketID]bool{}
+		for _, e := range live {
+			if e.File.Level == top && levels[e.File.Name] == top {
+				kept[e.BucketID()]++
+			} else if e.File.Level == top {
+				replaced[e.BucketID()] = true
+			}
+		}
+		return slices.IndexFunc(live, func(e *snapshot.Entry) bool {
+			level, isLive := levels[e.File.Name]
+			bucket := e.BucketID()
+			return e.File.Level != top && (isLive && level != top || hasMiddle[bucket] && !replaced[bucket] && kept[bucket] == tops[bucket])
+		})
+	}
+}
+
+// age returns the seconds since the commit, or 0 if there is none.
+func (o origin) age(now time.Time) float64 {
+	if o.time.IsZero() {
+		return 0
+	}
+	return float64(max(now.Sub(o.time).Milliseconds(), 0)) / 1000
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/compact"
 	"github.com/tarnlake/tarn/snapshot"
@@ -87,13 +88,13 @@ func (c *Config) request() compact.Request {
 }
 
 // keeper returns what does a table's duties, or nil if they are not for this process.
-func (c *Config) keeper(branch *snapshot.Branch) *expire.Keeper {
+func (c *Config) keeper(path storage.Path, overrides map[string]string) *expire.Keeper {
 	if c.NoDuties || c.Shard.Index != 0 {
 		return nil
 	}
-	options := expire.Options{Commit: c.Commit, Overrides: c.Options, Zone: c.Zone, Now: c.Clock.Now, DryRun: c.DryRun}
+	options := expire.Options{Commit: c.Commit, Overrides: overrides, Zone: c.Zone, Now: c.Clock.Now, DryRun: c.DryRun}
 	if c.RemoveOrphans {
 		options.OrphanInterval = orphanInterval
 	}
-	return expire.New(branch, options)
+	return expire.New(snapshot.Main(path), options)
 }

@@ -3,13 +3,15 @@ package watch
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tarnlake/tarn/snapshot/expire"
 )
 
 // dutyGap is the least time between two rounds of a table's duties, each of which lists several folders.
-// At 50 snapshots a round, expiry still keeps up with several commits a second.
 const dutyGap = 10 * time.Second
 
 // duties is the state of what a table's compactor does besides compacting.
@@ -22,7 +24,7 @@ type duties struct {
 
 type dutyState struct {
 	status          expire.Status
-	reason          string
+	reason, notes   string
 	skips, failures int64
 	deletedFiles    int64
 }
@@ -47,8 +49,12 @@ func (w *Watcher) startDuties(ctx context.Context, t *table) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.duties--
-		if d.running, d.notBefore, d.next = false, w.config.Clock.Now().Add(dutyGap), report.Next(); ctx.Err() != nil {
+		now := w.config.Clock.Now()
+		if d.running, d.notBefore, d.next = false, now.Add(dutyGap), report.Next(); ctx.Err() != nil {
 			return
+		}
+		if reached(now, d.next) && slices.ContainsFunc(report, func(o expire.Outcome) bool { return !o.Empty() }) {
+			d.notBefore = now // It stopped at a limit, with more to do.
 		}
 		if err != nil {
 			t.log.Error("the duties failed", "error", err.Error())
@@ -76,6 +82,12 @@ func (t *table) recordDuty(o expire.Outcome) {
 	if !o.Empty() {
 		log.Info("did a duty", "expired", len(o.Expired), "created", len(o.Created), "files_deleted", len(o.Deleted), "bytes_deleted", o.Bytes())
 	}
+	// Notes name snapshots, whose numbers alone are no news.
+	if notes := strings.Join(o.Notes, "; "); withoutDigits(notes) != state.notes {
+		if state.notes = withoutDigits(notes); notes != "" {
+			log.Info("a duty has notes", "notes", notes)
+		}
+	}
 	switch o.Status {
 	case expire.Skipped:
 		if state.skips++; isNew {
@@ -87,4 +99,8 @@ func (t *table) recordDuty(o expire.Outcome) {
 		}
 	case expire.Done:
 	}
+}
+
+func withoutDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
 }

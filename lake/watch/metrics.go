@@ -50,11 +50,7 @@ func (t *table) expose(e *exposition, now time.Time) {
 		e.add(metric{"table_left_alone", "1 for a table that is left alone, with the cause."}, 1, label("cause", string(v.refusal.Cause)))
 		return
 	}
-	var age time.Duration
-	if !v.oldest.time.IsZero() {
-		age = max(now.Sub(v.oldest.time), 0)
-	}
-	e.add(metric{"oldest_uncompacted_commit_age_seconds", "Age of the oldest commit that has uncompacted files, or 0."}, age.Seconds())
+	e.add(metric{"oldest_uncompacted_commit_age_seconds", "Age of the oldest commit that has uncompacted files, or 0."}, v.oldest.age(now))
 	e.add(metric{"sorted_runs", "The most sorted runs in a bucket."}, float64(v.runs))
 	e.add(metric{"buckets_due", "Buckets that are due to be compacted."}, float64(v.due))
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/lake/catalog"
@@ -96,8 +99,26 @@ func (c *Config) pass(ctx context.Context, result *Result, observer Observer) (e
 		}
 	}
 	result.Compaction, err = compact.Table(ctx, snapshot.Main(path), request)
-	if keeper := c.keeper(snapshot.Main(path)); keeper != nil && err == nil {
+	keeper := c.keeper(path, c.expiryOptions(schema, len(result.Compaction.Plans) > 0))
+	if keeper != nil && ctx.Err() == nil && !errors.As(err, new(*Refusal)) {
 		result.Duties = keeper.Run(ctx)
 	}
 	return err
+}
+
+// expiryOptions returns the overrides for the duties of one pass.
+func (c *Config) expiryOptions(schema *snapshot.Schema, compacts bool) map[string]string {
+	const limit, least, most = "snapshot.expire.limit", "snapshot.num-retained.min", "snapshot.num-retained.max"
+	// The default limit suits a job that expires after every commit. A pass has to catch up with all since the last.
+	options := snapshot.Options{limit: strconv.Itoa(math.MaxInt32)}
+	maps.Copy(options, schema.Options)
+	maps.Copy(options, c.Options)
+	overrides := map[string]string{limit: options[limit]}
+	maps.Copy(overrides, c.Options)
+	// A dry run leaves room for the snapshot that it did not commit.
+	if kept := options.Int(least, 10); c.DryRun && compacts && kept > 1 &&
+		options["changelog.num-retained.min"] == "" && options["changelog.num-retained.max"] == "" {
+		overrides[least], overrides[most] = strconv.Itoa(kept-1), strconv.Itoa(options.Int(most, math.MaxInt32)-1)
+	}
+	return overrides
 }

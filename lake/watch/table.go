@@ -48,7 +48,7 @@ type totals struct {
 
 func newTable(config *Config, name catalog.Name, path storage.Path, turn int) *table {
 	t := &table{config: config, name: name, path: path, log: config.Log.With("table", name.String()), turn: turn, stale: true}
-	t.duties.keeper = config.keeper(snapshot.Main(path))
+	t.duties.keeper = config.keeper(path, config.Options)
 	return t
 }
 
