@@ -159,8 +159,13 @@ func (s *Session) showCreateTable(ctx context.Context, table syntax.Table, resul
 	if err != nil {
 		return err
 	}
-	row := []string{table.Name.Name, ddl.Render(table.Name.Name, schema, s.variables.zone)}
-	return s.list(result, textColumns("Table", "Create Table"), [][]string{row}, nil)
+	name, text := table.Name.Name, ddl.Render(table.Name.Name, schema, s.variables.zone)
+	var lines [][]string
+	for line := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, []string{choose(lines == nil, name, ""), line})
+	}
+	result.asTable = textSource(lines)
+	return s.list(result, textColumns("Table", "Create Table"), [][]string{{name, text}}, nil)
 }
 
 func (s *Session) showGroups(ctx context.Context, result *Result) error {

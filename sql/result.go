@@ -27,6 +27,7 @@ type Result struct {
 	meter     meter
 	taken     atomic.Bool
 	notices   []string
+	asTable   arrowbatch.Source // Stands in for source in the table format, whose cells have one line.
 }
 
 func newResult(v variables, start time.Time) *Result {
@@ -115,6 +116,9 @@ func (r *Result) Write(ctx context.Context, w io.Writer, options WriteOptions) (
 		return errTaken
 	}
 	defer r.meter.stop()
+	if format == Table && r.asTable != nil {
+		r.source = r.asTable
+	}
 	writer, err := output.New(w, r.columns, output.Options{
 		Format: format, Zone: r.variables.zone, Workers: r.variables.Threads, Terminal: options.Terminal, Raw: options.Raw,
 	})

@@ -196,6 +196,8 @@ func TestComplete(t *testing.T) {
 		"sele|":                          "select",
 		"SELECT COALES|":                 "COALESCE",
 		"SET runtime_filter_m|":          "runtime_filter_max_in_num runtime_filter_mode",
+		"CREATE TABLE t TBLP|":           "TBLPROPERTIES",
+		"CREATE TABLE t (a decimalv|":    "decimalv3",
 		"USE lad|":                       "ladder",
 		"DESC ladder.mo|":                "mor mor1 mow",
 		"DESC `cust|":                    "`customers`",

@@ -12,7 +12,7 @@ func (d *Draft) SetOption(key, value string) error {
 	if current, ok := d.Options[key]; ok && current == value {
 		return nil
 	}
-	if keys, isKey := map[string][]string{"primary-key": d.PrimaryKeys, "partition": d.PartitionKeys}[key]; isKey {
+	if keys, isKey := map[string][]string{"primary-key": d.PrimaryKeys, "partition": d.PartitionKeys}[key]; isKey && d.Before != nil {
 		if strings.ReplaceAll(value, " ", "") == strings.Join(keys, ",") {
 			return nil
 		}
@@ -51,6 +51,8 @@ func (d *Draft) checkChange(key string) error {
 	case d.Latest == nil:
 	case slices.Contains(strings.Fields(immutableOptions), key):
 		reason = "cannot be changed"
+	case (key == "partition.legacy-name" || key == "partition.default-name") && len(d.PartitionKeys) > 0 && before[key] != d.Options[key]:
+		reason = "names the partitions' folders, and cannot be changed"
 	case key == "bucket" && (before.Int(key, -1) == -1 || !d.has(key) || d.Options.Int(key, 0) == -1):
 		reason = "cannot be changed from or to -1"
 	case key == "deletion-vectors.enabled" && before.Bool(key, false) != d.on(key) && !before.Bool("deletion-vectors.modifiable", false):

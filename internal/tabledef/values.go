@@ -114,9 +114,9 @@ func (d *Draft) checkValue(key string) error {
 	return nil
 }
 
-func hintForOption(key string) string {
-	return suggest.Hint(key, slices.Sorted(maps.Keys(valueTypes())))
-}
+var knownOptions = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(valueTypes())) })
+
+func hintForOption(key string) string { return suggest.Hint(key, knownOptions()) }
 
 func fileFormats() []string { return []string{"parquet", "orc", "avro"} }
 

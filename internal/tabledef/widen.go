@@ -75,6 +75,8 @@ func holdsAll(from, to types.Type) bool {
 	switch {
 	case from.Equal(to):
 		return true
+	case !from.IsScalar():
+		return false
 	case from.IsString():
 		return to.Length >= from.Length && (to.Kind == types.Varchar || to.Kind == from.Kind)
 	case from.IsBinary():

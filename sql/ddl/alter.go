@@ -40,7 +40,7 @@ func (e editor) apply(change syntax.TableChange) error {
 	case *syntax.ModifyColumn:
 		return e.modifyColumn(change)
 	case *syntax.DropColumn:
-		if _, missing := e.Field(change.Names); missing != nil && change.IfExists {
+		if change.IfExists && !e.hasColumn(change.Names) {
 			return nil
 		}
 		return e.DropColumn(change.Names)
@@ -80,15 +80,19 @@ func (e editor) alterOptions(change *syntax.SetOptions) error {
 	return nil
 }
 
+func (e editor) hasColumn(path tabledef.Path) bool {
+	_, err := e.Field(path)
+	return err == nil
+}
+
 func (e editor) aggregatesRows() bool {
 	return len(e.PrimaryKeys) > 0 && strings.EqualFold(e.Options["merge-engine"], "aggregation")
 }
 
 func (e editor) addColumn(add *syntax.AddColumn) error {
 	column, topLevel := add.Column, len(add.Names) == 1
-	_, missing := e.Field(add.Names)
 	switch {
-	case missing == nil && add.IfNotExists:
+	case add.IfNotExists && e.hasColumn(add.Names):
 		return nil
 	case column.Default != nil && (column.Default.Now || column.Default.Kind != syntax.NullLiteral) && e.Latest != nil:
 		return column.Default.Errorf("the rows so far would read NULL, not the default; add the column, then ALTER COLUMN ... SET DEFAULT, and UPDATE them")

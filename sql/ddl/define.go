@@ -4,6 +4,7 @@ package ddl
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/doris"
@@ -107,7 +108,7 @@ func (e editor) defineColumns(c *syntax.CreateTable, query []types.Field) error 
 		if err := e.describe(&field, column, true); err != nil {
 			return err
 		}
-		if at, err := tabledef.Find(query, field.Name); err == nil {
+		if at := slices.IndexFunc(query, func(f types.Field) bool { return strings.EqualFold(f.Name, field.Name) }); at >= 0 {
 			query[at] = field
 		} else {
 			e.Fields = append(e.Fields, field)

@@ -2,10 +2,10 @@ package syntax
 
 func (p *parser) alterTable() Statement {
 	alter := &AlterTable{IfExists: p.ifExists(), Table: p.changeTarget()}
-	for first := true; first || p.accept(","); first = false {
-		p.checkListed(len(alter.Changes))
+	for count := 0; count == 0 || p.accept(","); count++ {
+		p.checkListed(count, maxClauses)
 		start := p.token
-		if other := p.alteration(alter); other != nil && first {
+		if other := p.alteration(alter); other != nil && count == 0 {
 			return other
 		} else if other != nil {
 			fail(start, "this change needs a statement of its own")
@@ -74,7 +74,8 @@ func (p *parser) columnList(item func()) {
 }
 
 func (p *parser) columnPath() ColumnPath {
-	return ColumnPath{p.token.Position, p.dottedNames("a column name")}
+	at := p.token.Position
+	return ColumnPath{at, p.dottedNames("a column name")}
 }
 
 func (p *parser) addClause(add func(TableChange)) {
@@ -124,7 +125,8 @@ func (p *parser) dropColumns(add func(TableChange), ifExists bool) {
 		p.enclosed(drop)
 		return
 	}
-	for drop(); several && p.accept(","); {
+	for count := 0; count == 0 || several && p.accept(","); count++ {
+		p.checkListed(count, maxListed)
 		drop()
 	}
 }

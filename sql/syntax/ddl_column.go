@@ -50,7 +50,8 @@ func (p *parser) columnDefinition(name Name) (c ColumnDefinition, isKey bool) {
 	c.Type = p.columnType(&c.StandsFor, 0)
 	for {
 		switch first := p.token; {
-		case p.acceptPair("NOT", "NULL"):
+		case p.accept("NOT"):
+			p.expect("NULL")
 			c.Type.NotNull = true
 		case p.accept("NULL"):
 			c.Nullable = true

@@ -34,7 +34,7 @@ func (p *parser) createTable() *CreateTable {
 
 func (p *parser) tableElement(c *CreateTable) {
 	switch {
-	case p.atPair("PRIMARY", "KEY"), p.at("CONSTRAINT") && !p.peekType():
+	case p.at("PRIMARY", "CONSTRAINT") && !p.peekType():
 		at := p.token.Position
 		if p.accept("CONSTRAINT") && !p.atPair("PRIMARY", "KEY") {
 			p.name("a constraint's name")

@@ -11,8 +11,12 @@ const definitionWords = `ADD AGGREGATE AFTER ALTER AUTO BUCKETS CASCADE CHANGE C
 	PARTITIONS PRIMARY PROC PROPERTIES RANDOM RANGE RENAME REPLACE REPLACE_IF_NOT_NULL RESET RESTRICT SCHEMA TABLE TBLPROPERTIES
 	THAN TO TYPE UNIQUE UNSET`
 
-// maxListed bounds the columns, options or changes of one statement.
-const maxListed = 25_000
+const (
+	// maxListed bounds a list of columns, options or partitions.
+	maxListed = 25_000
+	// maxClauses bounds an ALTER TABLE, each of whose clauses may go through the whole definition.
+	maxClauses = 500
+)
 
 // definition returns nil unless the statement is CREATE, DROP or ALTER.
 func (p *parser) definition() Statement {
@@ -26,7 +30,7 @@ func (p *parser) definition() Statement {
 	case verb == "CREATE" && p.accept("TABLE"):
 		return p.createTable()
 	case verb == "DROP" && p.accept("DATABASE", "SCHEMA", "NAMESPACE"):
-		drop := &DropDatabase{IfExists: p.ifExists(), Name: Name{p.token.Position, p.databaseName()}}
+		drop := &DropDatabase{IfExists: p.ifExists(), Name: p.definedDatabase()}
 		drop.Cascade = !p.accept("RESTRICT") && p.accept("CASCADE", "FORCE")
 		return drop
 	case verb == "DROP" && p.accept("TABLE"):
@@ -70,7 +74,7 @@ func (p *parser) showDefinition() Statement {
 }
 
 func (p *parser) createDatabase() *CreateDatabase {
-	create := &CreateDatabase{IfNotExists: p.ifNotExists(), Name: Name{p.token.Position, p.databaseName()}}
+	create := &CreateDatabase{IfNotExists: p.ifNotExists(), Name: p.definedDatabase()}
 	create.Described = p.comment() != nil
 	if p.at("LOCATION") {
 		p.refuse("LOCATION")
@@ -79,6 +83,11 @@ func (p *parser) createDatabase() *CreateDatabase {
 		create.Described = p.options() != nil || create.Described
 	}
 	return create
+}
+
+func (p *parser) definedDatabase() Name {
+	at := p.token.Position
+	return Name{at, p.databaseName()}
 }
 
 func (p *parser) acceptPair(first, second string) bool {
@@ -111,7 +120,7 @@ func (p *parser) comment() *string {
 func (p *parser) enclosed(item func()) {
 	p.expect("(")
 	for count := 0; !p.at(")"); count++ {
-		p.checkListed(count)
+		p.checkListed(count, maxListed)
 		if item(); !p.accept(",") {
 			break
 		}
@@ -119,9 +128,9 @@ func (p *parser) enclosed(item func()) {
 	p.expect(")")
 }
 
-func (p *parser) checkListed(count int) {
-	if count >= maxListed {
-		fail(p.token, "the list is longer than the limit of %d items", maxListed)
+func (p *parser) checkListed(count, limit int) {
+	if count >= limit {
+		fail(p.token, "the list is longer than the limit of %d items", limit)
 	}
 }
 

@@ -109,7 +109,7 @@ func (p *parser) addPartitions() (changes []TableChange) {
 		return []TableChange{&AddPartition{at, p.partitionSeries()}}
 	}
 	for p.atPair("PARTITION", "(") {
-		changes = append(changes, &MentionPartition{p.token.Position, p.partitionValues()})
+		changes = append(changes, &MentionPartition{at, p.partitionValues()})
 	}
 	if changes != nil {
 		return changes
@@ -129,7 +129,7 @@ func (p *parser) addPartitions() (changes []TableChange) {
 func (p *parser) dropPartitions(table Table, ifExists bool) *DropPartitions {
 	drop := &DropPartitions{Table: table, IfExists: ifExists}
 	for {
-		p.checkListed(len(drop.Values) + len(drop.Names))
+		p.checkListed(len(drop.Values)+len(drop.Names), maxClauses)
 		if p.atPair("PARTITION", "(") {
 			drop.Values = append(drop.Values, p.partitionValues())
 		} else {
