@@ -50,7 +50,9 @@ func TestExternalCompactionGivesWhatJavasGives(t *testing.T) {
 		seen := play(round)
 		for seed, schema := range schemas {
 			t.Run(fmt.Sprintf("seed %d round %d", seed, round), func(t *testing.T) {
-				at := func(database, moment string) observation { return seen[fmt.Sprint(database, ".seed", seed, " ", moment)] }
+				at := func(database, moment string) observation {
+					return seen[fmt.Sprint(database, ".seed", seed, " ", moment)]
+				}
 				compareCompactions(t, schema, (seed+round)%2 == 0, at)
 				logged += len(at("ours", "compacted").Changelog)
 			})
