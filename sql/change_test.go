@@ -266,3 +266,10 @@ func TestAFaultAtAnyStorageCallChangesAllOrNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestATableWithANestedColumnIsNotWritten(t *testing.T) {
+	t.Parallel()
+	session := newTable(t, "k INT", "", "", "").session()
+	expectError(t, session, "ALTER TABLE t ADD COLUMN a ARRAY<INT>; INSERT INTO t (k) VALUES (1)", `ARRAY<INT> column "a"`)
+	expectError(t, session, "INSERT INTO t VALUES (1, NULL)", `ARRAY<INT> column "a"`)
+}

@@ -67,7 +67,11 @@ func CheckSchema(purpose Purpose, schema *snapshot.Schema) error {
 		return fmt.Errorf("a table with 'bucket' = '%d' cannot be changed: only fixed and dynamic buckets are supported, not postponed ones", bucket)
 	}
 	for _, field := range schema.Fields {
-		if name := unwritableType(field.Type); name != "" {
+		name := unwritableType(field.Type)
+		if purpose == Writing && !field.Type.IsScalar() {
+			name = field.Type.String()
+		}
+		if name != "" {
 			return fmt.Errorf("a table with the %s column %q cannot be changed: Tarn does not write that type", name, field.Name)
 		}
 	}
