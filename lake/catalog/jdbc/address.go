@@ -52,7 +52,7 @@ func (p parameters) take(names ...string) (value string) {
 // refuseRest refuses what is left about security. Other parameters only tune Java's drivers.
 func (p parameters) refuseRest() error {
 	for name := range p {
-		for _, word := range []string{"ssl", "tls", "keystore", "truststore", "gss", "socketfactory"} {
+		for _, word := range []string{"ssl", "tls", "keystore", "truststore", "gss", "socketfactory", "requireauth", "requirepeer"} {
 			if strings.Contains(name, word) {
 				return fmt.Errorf("the lock's URL has a parameter with %q in its name that is not supported; docs/lock.md lists those that are", word)
 			}
@@ -91,7 +91,7 @@ func parseAddress(text string) (*address, error) {
 	a.user = cmp.Or(a.parameters.take("user", "username"), decode(url.PathUnescape, user))
 	a.password = cmp.Or(a.parameters.take("password"), decode(url.PathUnescape, password))
 	a.database = cmp.Or(a.parameters.take("dbname"), decode(url.PathUnescape, database))
-	if malformed || a.database == "" || !a.setHosts(cmp.Or(a.parameters.take("host", "socket"), hosts)) {
+	if malformed || a.database == "" || strings.ContainsAny(database, "=;&") || !a.setHosts(cmp.Or(a.parameters.take("host", "socket"), hosts)) {
 		return nil, errShape
 	}
 	return a, nil
