@@ -26,7 +26,7 @@ def arguments() -> argparse.Namespace:
     )
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", default=[name for name in SUITES if name != "memory10"])
+    add("suites", nargs="*", metavar="SUITE", default=[name for name in SUITES if not name.endswith("10")])
     add("--only", type=re.compile, default="", metavar="REGEX", help="run only the queries whose names match")
     add("--mode", action="append", choices=MODES, help="run only in this mode; may be repeated")
     add("--runs", type=int, default=3, help="timed runs, of which the best counts (3)")

@@ -30,10 +30,15 @@ class Lake:
         self.path.mkdir(parents=True, exist_ok=True)
         # Built aside and then moved, so that an interrupted build is not taken for a whole one.
         with tempfile.TemporaryDirectory(dir=self.path) as scratch:
-            generate = [tool("tpchgen-cli"), "parquet", "-s", str(self.scale), f"--output-dir={scratch}"]
-            subprocess.run(generate + [f"--tables={table}" for table in tables], check=True)
+            generate(scratch, self.scale, tables)
             subprocess.run([PAIMON, "tpch", scratch, scratch, mode, *tables], check=True)
             (Path(scratch) / folder.name).rename(folder)
+
+
+def generate(folder: str, scale: float, tables: tuple[str, ...]) -> None:
+    """Writes TABLE.parquet for some TPC-H tables, or for all."""
+    command = [tool("tpchgen-cli"), "parquet", "-s", str(scale), f"--output-dir={folder}"]
+    subprocess.run(command + [f"--tables={table}" for table in tables], check=True)
 
 
 def tool(name: str) -> str:

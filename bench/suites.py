@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import geometric_mean
 
+from bench.compact import compact, compact10, watch
 from bench.harness import Harness
 from bench.lake import Lake, go_build
+from bench.load import load, load10
 from bench.queries import Queries
 
 MODES = ("append", "cow", "mow", "mor")
@@ -150,5 +152,9 @@ def planning(bench: Harness) -> None:
 
 
 SUITES: dict[str, Callable[[Harness], None]] = {
-    suite.__name__: suite for suite in (answers, tpch, lake, threads, memory, memory10, skipping, s3, planning)
+    suite.__name__: suite
+    for suite in (
+        *(answers, tpch, lake, threads, memory, memory10, skipping, s3, planning),
+        *(load, load10, compact, compact10, watch),
+    )
 }

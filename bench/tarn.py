@@ -22,6 +22,14 @@ class TarnError(Exception):
 
 
 @dataclass(frozen=True)
+class Process:
+    out: list[str]
+    err: list[str]
+    ms: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
 class Run:
     rows: Rows
     stats: dict[str, float]
@@ -41,8 +49,14 @@ class Tarn:
     options: tuple[str, ...] = ()
 
     def run(self, database: str, sql: str) -> Run:
-        command = [str(self.binary), "sql", "-w", self.warehouse, "-d", database, "--threads", str(self.threads)]
-        command += [f"--option={option}" for option in self.options] + ["--format", "json", "--stats", "--", sql]
+        done = self.call("sql", "-d", database, "--format", "json", "--stats", "--", sql)
+        rows = [tuple(json.loads(line).values()) for line in done.out]
+        stats = json.loads([line for line in done.err if line.startswith("{")][-1])
+        return Run(rows, stats, done.ms, done.peak_mib)
+
+    def call(self, name: str, *arguments: str) -> Process:
+        command = [str(self.binary), name, "-w", self.warehouse, "--threads", str(self.threads)]
+        command += [*(f"--option={option}" for option in self.options), *arguments]
         environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
         environment["AWS_EC2_METADATA_DISABLED"] = "true"
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
@@ -55,9 +69,7 @@ class Tarn:
             err.seek(0)
             if process.returncode:
                 raise TarnError(err.read().strip())
-            rows = [tuple(json.loads(line).values()) for line in out]
-            stats = json.loads([line for line in err if line.startswith("{")][-1])
-        return Run(rows, stats, process_ms, usage.ru_maxrss * MAXRSS_UNIT / 2**20)
+            return Process(list(out), list(err), process_ms, usage.ru_maxrss * MAXRSS_UNIT / 2**20)
 
     @contextmanager
     def over_s3(self, server: Path, delay_ms: int) -> Iterator[Self]:

@@ -69,7 +69,9 @@ func demoScenes() []scene {
 	const parcel = "tracking = 'T6769607739'"
 	const tracked = "SELECT %s sum(total) FROM orders_append WHERE %s"
 	mode := func(name, table string) step { return step{name, table, fmt.Sprintf(returned, table)} }
-	join := func(rest string) step { return step{"", rest, "SELECT count(*) FROM orders_cow JOIN " + rest} }
+	join := func(table, column string) step {
+		return step{"", table, "SELECT count(*) FROM orders_cow JOIN " + table + " USING (" + column + ")"}
+	}
 	where := func(label, table, condition string) step {
 		return step{label, condition, "SELECT sum(total) FROM " + table + " WHERE " + condition}
 	}
@@ -87,16 +89,17 @@ func demoScenes() []scene {
 			{"nothing", parcel, fmt.Sprintf(tracked, "/*+ SET_VAR(enable_file_index = false) */", parcel)},
 			{"file index", parcel, fmt.Sprintf(tracked, "", parcel)},
 			where("partition", "orders_append", "month = 3"),
-			where("bucket and key", "orders_mor", "order_id = 123457"),
+			where("key", "orders_mor", "order_id = 123457"),
 		},
-		"The file index is a bloom filter on tracking. The first row has it turned off.",
+		"The file index is a bloom filter on tracking; the first row turns it off.\n  A key is looked for in one bucket of orders_mor, by binary search.",
 	}, {
 		"Joins. Count the rows of orders_cow joined to another table:", [2]string{"strategy", "join"},
 		[]step{
-			join("payments USING (order_id)"), join("complaints USING (order_id)"), join("customers USING (customer_id)"),
-			join("[shuffle] customers USING (customer_id)"),
+			join("payments", "order_id"), join("complaints", "order_id"), join("customers", "customer_id"),
+			join("[shuffle] customers", "customer_id"),
 		},
-		"Colocate joins bucket by bucket. Bucket shuffle opens only buckets that can match.",
+		"payments has the same buckets, so it is joined bucket by bucket. The few\n" +
+			"  complaints open only the buckets that can match. [shuffle] is a hint.",
 	}}
 }
 
@@ -106,7 +109,8 @@ Explore the lake in the shell:
   %[2]s sql -w %[1]s -d demo --stats
 
   SHOW TABLES;
-  SELECT country, sum(total) FROM orders_mor JOIN customers USING (customer_id) GROUP BY 1;
+  SELECT country, sum(total) FROM orders_mor
+    JOIN customers USING (customer_id) GROUP BY 1;
   EXPLAIN ANALYZE SELECT * FROM orders_mor WHERE order_id = 123457;
 
 The lake stays there until you delete it.

@@ -13,7 +13,7 @@ import (
 // tour prints each scene as a table of its queries' answers and counters.
 func (d demo) tour(ctx context.Context) error {
 	for _, s := range demoScenes() {
-		rows := [][]string{{s.heading[0], s.heading[1], "answer", "files read", "rows decoded", "bytes read"}}
+		rows := [][]string{{s.heading[0], s.heading[1], "answer", "files", "rows", "bytes"}}
 		for _, next := range s.steps {
 			row, err := d.measure(ctx, next)
 			if err != nil {

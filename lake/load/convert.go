@@ -69,6 +69,9 @@ func (c *converter) convert(b *block, column int, first *firstFault) *vector.Vec
 			break
 		}
 	}
+	if !c.to.IsScalar() {
+		return nil // All are NULL.
+	}
 	return &c.out
 }
 

@@ -119,6 +119,9 @@ func (l *loader) commonType(found []finding) (types.Type, error) {
 			stated = append(stated, *column.stated)
 		}
 	}
+	if values.texts == 1 && values.typed() > 0 && slices.Contains(totalWords, strings.ToLower(strings.Trim(values.text.value, ": "))) {
+		return types.Type{}, values.text.fault("looks like a row of totals; remove the row, or keep it with --type %s=STRING", found[0].name)
+	}
 	if values.text.line != 0 && values.typed() > values.texts && values.texts <= fewTexts {
 		l.notify("%s made the column STRING, unlike its other values; see --null and --type", values.text)
 	}
@@ -135,6 +138,8 @@ func (l *loader) commonType(found []finding) (types.Type, error) {
 	}
 	return common, nil
 }
+
+var totalWords = []string{"total", "totals", "grand total", "sum"}
 
 // fewTexts is the most values of text that are taken for slips in a column of numbers or dates.
 const fewTexts = 1000

@@ -30,27 +30,25 @@ func (f *textFile) findHeader(records []record, known *columnIndex) (at, matches
 	return at, matches
 }
 
-// areTitles reports whether the records above one are too sparse to be a header or rows, and that one reads as a header.
+// areTitles reports whether a record reads as a header, and those above it are too sparse to be one, or to be rows.
 func areTitles(above []record, header record, below []record) bool {
 	if slices.ContainsFunc(header.fields, isTyped) || len(below) > 0 && len(below[0].fields) != len(header.fields) {
 		return false
 	}
-	comments := true
+	headsValues := false
+	for i, name := range header.fields {
+		headsValues = headsValues || name != "" && len(below) > 0 && isTyped(below[0].fields[i])
+	}
 	for _, r := range above {
-		comment := strings.HasPrefix(r.fields[0], "#") || strings.HasPrefix(r.fields[0], "```")
-		sparse := 2*r.filled <= header.filled || r.filled < header.filled && (header.afterBlank || len(r.fields) == len(header.fields))
-		if comments = comments && comment; !sparse && (!comment || len(r.fields) == len(header.fields)) {
+		comment := strings.HasPrefix(r.fields[0], "#") && (r.filled < header.filled || len(r.fields) != len(header.fields))
+		lone := r.filled == 1 && header.filled > 2 && r.fields[0] != "" && len(r.fields) > 1
+		// A header that leaves its first column unnamed is sparse too.
+		sparse := r.filled < header.filled && (r.fields[0] != "" || 2*r.filled < header.filled)
+		if !comment && !lone && (!sparse || !headsValues && !header.afterBlank) {
 			return false
 		}
 	}
-	last := above[len(above)-1]
-	if len(last.fields) == len(header.fields) && 2*last.filled > header.filled && !header.afterBlank {
-		// A header may lack a name or two, so the columns below must show that this row is not one of theirs.
-		return slices.ContainsFunc(below, func(r record) bool { return slices.ContainsFunc(r.fields, isTyped) }) && last.fields[0] != "" &&
-			last.filled+1 < header.filled
-	}
-	return comments || header.afterBlank || len(last.fields) > 1 && last.filled == 1 ||
-		slices.ContainsFunc(below, func(r record) bool { return slices.ContainsFunc(r.fields, isTyped) })
+	return true
 }
 
 // isTyped reports whether a field is a number or a date, which few names are.

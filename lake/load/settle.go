@@ -51,7 +51,7 @@ func (f *textFile) settleMark(p *profile, s *spelling, shown [2]bool) error {
 	switch {
 	case s.mark != 0:
 		reading = slices.Index(decimalMarks[:], s.mark)
-		p.digits[reading].loose = false
+		p.digits[1].loose = false // Points between thousands are to be expected.
 	case decided || !p.isNumeric() || p.fixed == nil && p.digits[0].code:
 	case p.comma.line != 0 || shown[1] || s.wary && !shown[0]:
 		return p.mark.doubt.fault("%w", errDecimalMark)

@@ -136,7 +136,7 @@ func (t *target) put(ctx context.Context, w *worker, rows int, where func(row in
 	}
 	err := t.writer.Write(ctx, w.id, w.place, &w.batch)
 	if bad, ok := errors.AsType[*write.RowError](err); ok && bad.Place >= w.place && bad.Place < w.place+int64(rows) {
-		return fmt.Errorf("%s, %w", where(int(bad.Place-w.place)), bad)
+		return fmt.Errorf("%s, column %s: %s", where(int(bad.Place-w.place)), bad.Column, bad.Reason)
 	}
 	w.place += int64(rows)
 	return err
