@@ -20,7 +20,7 @@ func (c *Committer) CheckNoStream(ctx context.Context, latest *snapshot.Snapshot
 	if c.options.SoleWriter {
 		return nil
 	}
-	commits, err := c.liveStreams(ctx, new(streams), latest)
+	commits, err := c.LiveStreams(ctx, latest)
 	if len(commits) == 0 {
 		return err
 	}

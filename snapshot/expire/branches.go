@@ -111,7 +111,7 @@ func (k *Keeper) DeleteBranches(ctx context.Context, names ...string) error {
 			}
 		}
 		for i := 0; i < len(names) && err == nil; i++ {
-			err = p.exclusively(ctx, func(ctx context.Context) error { return p.removeBranch(ctx, names[i]) })
+			err = p.removeBranch(ctx, names[i])
 		}
 		return err
 	})

@@ -141,7 +141,7 @@ func TestOnlyPaimonsOldFilesAreOrphans(t *testing.T) {
 	for _, name := range []string{
 		"/notes.txt", "/data-" + id + "-0.parquet", "/p=a/bucket-0/_SUCCESS", "/p=a/bucket-0/export.parquet", "/p=a/bucket-0/data-" + id + "-0.parquet.bak",
 		"/backup/bucket-0/data-" + id + "-0.parquet", "/p=a/bucket-old/data-" + id + "-0.parquet", "/manifest/manifest-notes.txt", "/index/README",
-		"/snapshot/snapshot-1.bak", "/tag/tag-success-file/x_SUCCESS",
+		"/snapshot/snapshot-1.bak", "/tag/tag-success-file/x_SUCCESS", "/branch/branch-notes.txt",
 	} {
 		tb.put(name, "")
 	}
@@ -212,6 +212,17 @@ func TestATagAndAnExpiryRace(t *testing.T) {
 	ctx := before(tb, storage.OpCreateExclusive, "tag-lost", func() { must(tb.keeping(1).ExpireSnapshots(tb.ctx)) })
 	wantError(t, errorOf(tb.keeper().CreateTag(ctx, "lost", Version{ID: new(int64(2))}, nil)), "expired meanwhile")
 	want(t, "the tags", tb.tags(), "[late@1]")
+}
+
+// After a fast-forward, another branch holds a file that only the middle of its history needs.
+func TestAllOfAnotherBranchIsProtected(t *testing.T) {
+	t.Parallel()
+	tb := create(t, nil).churn(deletionsPerLock + 4)
+	for _, folder := range []string{"/schema", "/snapshot"} {
+		check(os.CopyFS(tb.dir+"/branch/branch-twin"+folder, os.DirFS(tb.dir+folder)))
+	}
+	want(t, "the deleted files", len(must(tb.keeping(1).ExpireSnapshots(tb.ctx)).Deleted), fmt.Sprint(deletionsPerLock+3))
+	tb.needed(t)
 }
 
 func TestRollback(t *testing.T) {

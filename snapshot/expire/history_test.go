@@ -73,14 +73,18 @@ func (tb *table) checkDuty(t *testing.T, keeper *Keeper, duty func(*Keeper) (Res
 	views, needed, stored := tb.views(), tb.needed(t), tb.stored()
 	dry := keeper.options
 	dry.DryRun = true
-	planned := set{}
-	for _, file := range must(duty(New(keeper.branch, dry))).Deleted {
-		planned[tb.name(file.Path, nil)] = true
+	run := func(k *Keeper) set {
+		names := set{}
+		for _, file := range must(duty(k)).Deleted {
+			names[tb.name(file.Path, nil)] = true
+		}
+		return names
 	}
+	planned := run(New(keeper.branch, dry))
 	if !maps.Equal(stored, tb.stored()) {
 		t.Fatal("a dry run changed the table")
 	}
-	must(duty(keeper))
+	done := run(keeper)
 	left, stillNeeded := tb.stored(), tb.needed(t)
 	for head, view := range tb.views() {
 		if views[head] != nil && !maps.Equal(view, views[head]) {
@@ -93,9 +97,11 @@ func (tb *table) checkDuty(t *testing.T, keeper *Keeper, duty func(*Keeper) (Res
 	if !waits && !slices.Equal(gone, freed) {
 		t.Errorf("deleted %v, want %v", gone, freed)
 	}
-	// A dry run does not see the changelogs that the same call would first make.
-	if listed := missing(planned, left); tb.schema.Options["changelog.num-retained.max"] == "" && !slices.Equal(listed, gone) || len(listed) != len(planned) {
-		t.Errorf("the dry run listed %v, want %v", missing(planned, nil), gone)
+	if listed := missing(planned, nil); !slices.Equal(listed, missing(done, nil)) {
+		t.Errorf("the dry run listed %v, want %v", listed, missing(done, nil))
+	}
+	if unreported := slices.DeleteFunc(slices.Clone(gone), func(name string) bool { return done[name] }); len(unreported) > 0 {
+		t.Errorf("%v went without a report", unreported)
 	}
 	return len(gone)
 }

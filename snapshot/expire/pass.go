@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,17 +36,18 @@ type pass struct {
 	latest    *snapshot.Snapshot
 	layout    *snapshot.Layout
 	now       time.Time
-	// gone has the files that are deleted, or about to be. With plannedTags, it lets a dry run see its own effect.
-	gone        map[storage.Path]bool
-	plannedTags []*snapshot.Snapshot
-	links       map[storage.Path]bool
+	links     map[storage.Path]bool
+	gone      map[storage.Path]bool // The files that are deleted, or about to be.
+	// With gone, these let a dry run see its own effect.
+	plannedTags       []*snapshot.Snapshot
+	plannedChangelogs map[int64]*snapshot.Snapshot
 }
 
 func (k *Keeper) begin(ctx context.Context) (*pass, error) {
 	branch := k.branch.Named(k.branch.Name())
 	p := &pass{
 		Keeper: k, branch: branch, committer: commit.New(branch, k.options.Commit), now: k.options.Now(),
-		gone: map[storage.Path]bool{}, links: map[storage.Path]bool{},
+		gone: map[storage.Path]bool{}, links: map[storage.Path]bool{}, plannedChangelogs: map[int64]*snapshot.Snapshot{},
 	}
 	return p, p.refresh(ctx)
 }
@@ -150,12 +152,27 @@ func (p *pass) members(ctx context.Context, branch *snapshot.Branch, kind snapsh
 	return members, unlessMissing(err)
 }
 
-// readID reads a snapshot or a retained changelog.
-func readID(ctx context.Context, branch *snapshot.Branch, kind snapshot.Folder, id int64) (*snapshot.Snapshot, error) {
-	if kind == snapshot.Changelogs {
-		return branch.RetainedChangelog(ctx, id)
+// listIDs lists a branch's snapshots or retained changelogs.
+func (p *pass) listIDs(ctx context.Context, branch *snapshot.Branch, kind snapshot.Folder) ([]int64, error) {
+	ids, err := branch.IDs(ctx, kind)
+	if kind == snapshot.Changelogs && branch == p.branch {
+		ids = slices.AppendSeq(ids, maps.Keys(p.plannedChangelogs))
+		slices.Sort(ids)
 	}
-	return branch.Snapshot(ctx, id)
+	return slices.DeleteFunc(slices.Compact(ids), func(id int64) bool {
+		path, err := branch.PathOfID(kind, id)
+		return err == nil && p.gone[path]
+	}), err
+}
+
+// readID reads one of those.
+func (p *pass) readID(ctx context.Context, branch *snapshot.Branch, kind snapshot.Folder, id int64) (*snapshot.Snapshot, error) {
+	if kind == snapshot.Snapshots {
+		return branch.Snapshot(ctx, id)
+	} else if planned := p.plannedChangelogs[id]; planned != nil && branch == p.branch {
+		return planned, nil
+	}
+	return branch.RetainedChangelog(ctx, id)
 }
 
 func (p *pass) fileOf(kind snapshot.Folder, s *snapshot.Snapshot) (File, error) {

@@ -128,19 +128,15 @@ func (w *walk) snapshots(ctx context.Context, branch *snapshot.Branch, endsOnly 
 func (w *walk) history(ctx context.Context, branch *snapshot.Branch, kind snapshot.Folder, endsOnly bool,
 	keep func(s *snapshot.Snapshot, first bool) error,
 ) error {
-	ids, err := branch.IDs(ctx, kind)
+	ids, err := w.p.listIDs(ctx, branch, kind)
 	if err != nil {
 		return err
 	}
-	ids = slices.DeleteFunc(ids, func(id int64) bool {
-		path, err := branch.PathOfID(kind, id)
-		return err == nil && w.p.gone[path]
-	})
 	if endsOnly && len(ids) > nearby {
 		ids = append(ids[:nearby], ids[len(ids)-1])
 	}
 	return w.p.inParallel(ctx, len(ids), func(i int) error {
-		s, err := readID(ctx, branch, kind, ids[i])
+		s, err := w.p.readID(ctx, branch, kind, ids[i])
 		if err == nil {
 			err = keep(s, i == 0)
 		}

@@ -81,18 +81,18 @@ func (p *pass) expireHistory(ctx context.Context) error {
 // overdue returns the snapshots or retained changelogs that may go, followed by the first that stays.
 // Consumers need those from floor on.
 func (p *pass) overdue(ctx context.Context, kind snapshot.Folder, r retention, floor int64) ([]*snapshot.Snapshot, error) {
-	ids, err := p.branch.IDs(ctx, kind)
+	ids, err := p.listIDs(ctx, p.branch, kind)
 	ids = slices.DeleteFunc(ids, func(id int64) bool { return id > p.latest.ID-r.min+1 })
 	if err != nil || len(ids) < 2 {
 		return nil, err
 	}
-	first, err := readID(ctx, p.branch, kind, ids[0])
+	first, err := p.readID(ctx, p.branch, kind, ids[0])
 	if err != nil {
 		return nil, err
 	}
 	run := []*snapshot.Snapshot{first}
 	for _, id := range ids[1:] {
-		next, err := readID(ctx, p.branch, kind, id)
+		next, err := p.readID(ctx, p.branch, kind, id)
 		if err != nil {
 			return nil, err
 		}
@@ -179,34 +179,50 @@ func (p *pass) retire(ctx context.Context, kind snapshot.Folder, run []*snapshot
 			return err
 		}
 	}
-	removeHeads := func(ctx context.Context) error {
-		if stored, err := readID(ctx, p.branch, kind, survivor.ID); err != nil {
-			return err
-		} else if !bytes.Equal(stored.Stored, survivor.Stored) {
-			return p.errorf("%w: it was rolled back or created again", commit.ErrConflict)
-		}
-		for i, head := range heads {
-			if err := p.removeInOrder(ctx, head); err != nil {
-				return err
-			}
-			if kind == snapshot.Snapshots {
-				p.Expired = append(p.Expired, idText(run[i].ID))
-			}
-		}
-		return p.writeHint(ctx, kind, snapshot.EarliestHint, survivor.ID)
-	}
 	return p.sweep(ctx, heads, files, scope{endsOfSnapshots: true, endsOfChangelogs: decoupled}, func(ctx context.Context) error {
 		if kind == snapshot.Snapshots && decoupled {
 			if err := p.retainChangelogs(ctx, run[:len(heads)]); err != nil {
 				return err
 			}
 		}
-		return p.exclusively(ctx, removeHeads)
+		for start := 0; start < len(heads); start += deletionsPerLock {
+			end := min(start+deletionsPerLock, len(heads))
+			err := p.exclusively(ctx, func(ctx context.Context) error { return p.removeOldest(ctx, kind, heads[start:end], run[start:end+1]) })
+			if err != nil {
+				return err
+			}
+		}
+		return p.writeHint(ctx, kind, snapshot.EarliestHint, survivor.ID)
 	})
+}
+
+// deletionsPerLock keeps other writers' waits short.
+const deletionsPerLock = 25
+
+// removeOldest deletes the files of all but the last of a run, if that one is still there.
+func (p *pass) removeOldest(ctx context.Context, kind snapshot.Folder, files []File, run []*snapshot.Snapshot) error {
+	survivor := run[len(files)]
+	if stored, err := p.readID(ctx, p.branch, kind, survivor.ID); err != nil {
+		return err
+	} else if !bytes.Equal(stored.Stored, survivor.Stored) {
+		return p.errorf("%w: it was rolled back or created again", commit.ErrConflict)
+	}
+	for i, file := range files {
+		if err := p.removeInOrder(ctx, file); err != nil {
+			return err
+		}
+		if kind == snapshot.Snapshots {
+			p.Expired = append(p.Expired, idText(run[i].ID))
+		}
+	}
+	return nil
 }
 
 func (p *pass) retainChangelogs(ctx context.Context, snapshots []*snapshot.Snapshot) error {
 	for _, s := range snapshots {
+		if p.options.DryRun {
+			p.plannedChangelogs[s.ID] = s
+		}
 		file, err := p.fileOf(snapshot.Changelogs, s)
 		if err == nil {
 			err = p.replace(ctx, file.Path, s.Stored)

@@ -203,7 +203,7 @@ func (tb *table) views() map[string]set {
 		b := tb.on(name)
 		for _, kind := range []snapshot.Folder{snapshot.Snapshots, snapshot.Changelogs} {
 			for i, id := range must(b.IDs(b.ctx, kind)) {
-				s, view := must(readID(b.ctx, b.Branch, kind, id)), set{}
+				s, view := must(new(pass).readID(b.ctx, b.Branch, kind, id)), set{}
 				if kind == snapshot.Snapshots {
 					b.readState(s, view)
 				}
