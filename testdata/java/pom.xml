@@ -33,6 +33,13 @@
       <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-runtime</artifactId><version>3.4.2</version>
     </dependency>
     <dependency>
+      <groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.mysql</groupId><artifactId>mysql-connector-j</artifactId><version>9.4.0</version>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>2.0.17</version>
     </dependency>
     <dependency>
