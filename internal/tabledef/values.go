@@ -74,8 +74,7 @@ var valueTypes = sync.OnceValue(func() map[string]valueType {
 	add(levelOptions, matching("a list such as 0:a,1:b", `^\s*\d+\s*:[^:,]+(,\s*\d+\s*:[^:,]+)*$`))
 	add("metadata.stats-mode changelog-file.stats-mode fields.*.stats-mode",
 		matching("none, counts, full or truncate(n)", `(?i)^(none|counts|full|truncate\(0*[1-9]\d{0,8}\))$`))
-	add("file.format changelog-file.format", oneOf(fileFormats()...))
-	add("manifest.format", oneOf("avro"))
+	add("file.format changelog-file.format manifest.format", oneOf(fileFormats()...))
 	add("manifest.compression", oneOf(codecsOf("avro")...))
 	add("partition.expiration-strategy", oneOf("values-time", "update-time", "custom"))
 	add("tarn.length-unit", oneOf("bytes", "characters"))

@@ -32,7 +32,7 @@ func (d *Draft) WidenColumn(path Path, to types.Type) error {
 	case !ok && to.Kind == types.Row:
 		return refuse("add, drop and rename a row's fields one by one, as in ADD COLUMN " + path.String() + ".field")
 	case !ok, !inRow && field.Name == "key":
-		return refuse("a column can only be widened, so that every value stays as it is")
+		return refuse("a column can only be widened, to a type in which Java reads every old value unchanged")
 	case len(path) == 1 && to.Class() != field.Type.Class() && to.IsString() && d.ordersRows(field.Name):
 		return refuse("rows are ordered by it, and text has another order")
 	case field.Default != nil && wider.IsScalar() && !holdsDefault(wider, *field.Default):
@@ -75,7 +75,7 @@ func holdsAll(from, to types.Type) bool {
 	switch {
 	case from.Equal(to):
 		return true
-	case !from.IsScalar():
+	case !from.IsScalar(), from.Kind == types.Time: // Java has no cast between two precisions of TIME.
 		return false
 	case from.IsString():
 		return to.Length >= from.Length && (to.Kind == types.Varchar || to.Kind == from.Kind)

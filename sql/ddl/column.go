@@ -84,7 +84,7 @@ func (e editor) setDefault(field *types.Field, d *syntax.Default) error {
 	}
 	// Java reads fewer spellings than Tarn, but all that Tarn writes.
 	text := d.Text
-	if t.Class() != types.BytesClass && !(t.IsNumber() && isPlainNumber(text, t)) {
+	if t.Class() != types.BytesClass && (!t.IsNumber() || !isPlainNumber(text, t)) {
 		text = string(types.AppendText(nil, value, t, time.UTC))
 	}
 	if !t.IsNumber() && t.Kind != types.Boolean {

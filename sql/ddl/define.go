@@ -60,6 +60,7 @@ func copied(source *snapshot.Schema, like *syntax.Like) *snapshot.Schema {
 	}
 	schema := source.Clone()
 	schema.Options = portableOptions(schema)
+	delete(schema.Options, "manifest.format") // Neither Tarn nor Paimon 2.1 writes any but Avro.
 	if like.Excluded["OPTIONS"] {
 		clear(schema.Options)
 	}
