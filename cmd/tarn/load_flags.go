@@ -35,8 +35,8 @@ A missing table is created, with types judged from all rows.
 A new table:
       --key A,B               The primary key; a later row of a key wins (default: an append table)
       --partition A,B         The partition columns
-      --bucket N              The number of buckets
-      --table-option KEY=VALUE  A table option, such as deletion-vectors.enabled=true; repeatable
+      --bucket N              The number of buckets; without --key, add --table-option bucket-key=COLUMN
+      --table-option K=V      A table option, such as deletion-vectors.enabled=true; repeatable
       --type COLUMN=TYPE      A column's type, such as zip=STRING or 'price=DECIMAL(10,2)'; repeatable
 
 The files (default: found out from each):

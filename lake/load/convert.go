@@ -107,7 +107,7 @@ func (c *converter) common(b *block, column, row int) int {
 			}
 			values[row] = date.Seconds / types.SecondsPerDay
 		}
-	case c.to.IsNumber() && !(c.json && c.mark == ','):
+	case c.to.IsNumber() && (!c.json || c.mark != ','):
 		mark, wary, mostWhole := cmp.Or(c.mark, '.'), c.wary && c.mark == 0, c.to.Precision-c.to.Scale
 		if c.to.IsInteger() {
 			mostWhole = [...]int{2, 4, 9, shortDigits}[c.to.Kind-types.TinyInt]
@@ -195,6 +195,8 @@ func (c *converter) parseNumber(text []byte, kind cell) error {
 	switch other := '.' + ',' - mark; {
 	case c.number.parse(text, mark):
 		return nil
+	case isNonFinite(text):
+		return fmt.Errorf("is not a number that %s holds; if it means NULL, name it with --null", c.to)
 	case !c.number.parse(text, other):
 		return c.mismatch(text, "a number")
 	case c.mark == 0 && !c.settled:
@@ -226,7 +228,7 @@ func (c *converter) exact(text []byte, kind cell) (types.Int128, error) {
 
 func (c *converter) float(text []byte, kind cell) (float64, error) {
 	n, whole, scale, ok := shortNumber(text, '.')
-	if ok && n != 0 && whole+scale <= doubleDigits && c.to.Kind == types.Double && c.mark != ',' && !(c.wary && scale == 3) {
+	if ok && n != 0 && whole+scale <= doubleDigits && c.to.Kind == types.Double && c.mark != ',' && (!c.wary || scale != 3) {
 		return float64(n) / math.Pow10(scale), nil // Both are exact, so this rounds once.
 	}
 	if !isNonFinite(text) {

@@ -219,7 +219,7 @@ func (r *delimitedRecords) next() ([]cell, []string, int64, error) {
 				return nil, nil, 0, err
 			}
 		}
-		if r.Reading.Trim || r.Reading.Nulls != nil {
+		if r.Reading.Trim || r.nulls != nil {
 			r.tidy()
 		}
 		return r.row[:len(r.names)], r.names, line, nil
@@ -259,7 +259,7 @@ func (r *delimitedRecords) tidy() {
 		}
 		field := c.span().In(r.text)
 		value := trimmed(field)
-		if slices.Contains(r.Reading.Nulls, string(value)) {
+		if slices.Contains(r.nulls, string(value)) {
 			r.row[i] = 0
 		} else if r.Reading.Trim && c.kind() == bareCell {
 			start := c.span().Offset() + bytes.Index(field, value)

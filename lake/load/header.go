@@ -9,13 +9,13 @@ import (
 )
 
 // findHeader returns the first record below any titles, and how many of the table's columns it names.
-func (f *textFile) findHeader(records []record, known *columnIndex) (at, matches int) {
+func (f *textFile) findHeader(s sample, known *columnIndex) (at, matches int) {
 	if f.Reading.NoHeader {
 		return 0, 0
 	}
-	candidates := records
+	candidates := s.records
 	if f.Reading.Skip != nil {
-		candidates = records[:1]
+		candidates = s.records[:1]
 	}
 	for i, r := range candidates {
 		if n := known.count(r.fields); n > matches {
@@ -23,15 +23,16 @@ func (f *textFile) findHeader(records []record, known *columnIndex) (at, matches
 		}
 	}
 	for i := 1; i < len(candidates) && matches == 0; i++ {
-		if areTitles(records[:i], records[i], records[i+1:]) {
+		if s.hasHeaderAt(i) {
 			at = i
 		}
 	}
 	return at, matches
 }
 
-// areTitles reports whether a record reads as a header, and those above it are too sparse to be one, or to be rows.
-func areTitles(above []record, header record, below []record) bool {
+// hasHeaderAt reports whether a record reads as a header, and those above it are too sparse to be one, or to be rows.
+func (s sample) hasHeaderAt(at int) bool {
+	above, header, below := s.records[:at], s.records[at], s.records[at+1:]
 	if slices.ContainsFunc(header.fields, isTyped) || len(below) > 0 && len(below[0].fields) != len(header.fields) {
 		return false
 	}
@@ -41,7 +42,9 @@ func areTitles(above []record, header record, below []record) bool {
 	}
 	for _, r := range above {
 		comment := strings.HasPrefix(r.fields[0], "#") && (r.filled < header.filled || len(r.fields) != len(header.fields))
-		lone := r.filled == 1 && header.filled > 2 && r.fields[0] != "" && len(r.fields) > 1
+		// A single word above a|b and c|d may head one column of lists.
+		lone := r.filled == 1 && header.filled > 1 && r.fields[0] != "" && len(below) > 0 && sample{records: below}.isRegular() &&
+			(len(r.fields) > 1 || s.delimiter == ',' || s.delimiter == '\t' || strings.Contains(r.fields[0], " "))
 		// A header that leaves its first column unnamed is sparse too.
 		sparse := r.filled < header.filled && (r.fields[0] != "" || 2*r.filled < header.filled)
 		if !comment && !lone && (!sparse || !headsValues && !header.afterBlank) {
@@ -66,7 +69,7 @@ func (f *textFile) takeHeader(s sample, complete bool, known *columnIndex) error
 		return cmp.Or(s.err, fmt.Errorf("%s, line %d: the first row is longer than the limit of 1 MiB; "+
 			"is a quotation mark not closed?", f.name, f.firstLine))
 	}
-	at, matches := f.findHeader(s.records, known)
+	at, matches := f.findHeader(s, known)
 	header, rows := s.records[at], s.records[at:]
 	f.marks.padded = header.padded > 0 && header.padded >= header.bare-1
 	f.marks.allQuoted = s.escape == Quotes && len(header.fields) > 1 && !slices.ContainsFunc(rows, func(r record) bool { return r.bare > 0 })

@@ -35,9 +35,10 @@ func wholeObjects(text []byte) (end int) {
 // closingString returns -1 if the string at open does not end.
 func closingString(text []byte, open int) int {
 	for at := open + 1; at < len(text); at++ {
-		if text[at] == '"' {
+		switch text[at] {
+		case '"':
 			return at
-		} else if text[at] == '\\' {
+		case '\\':
 			at++
 		}
 	}
@@ -168,7 +169,7 @@ func (r *jsonRecords) value() (cell, bool) {
 	switch r.peek() {
 	case '"':
 		c, ok := r.string()
-		if r.Reading.Nulls != nil && slices.Contains(r.Reading.Nulls, string(c.span().In(r.text))) {
+		if r.nulls != nil && slices.Contains(r.nulls, string(c.span().In(r.text))) {
 			c = 0
 		}
 		return c, ok

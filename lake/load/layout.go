@@ -87,7 +87,8 @@ func (f *textFile) layOutDelimited(ctx context.Context, text []byte, complete bo
 	escape := f.Reading.Escape
 	if escape == "" && delimiter == '\t' && format != CSV {
 		var err error
-		if escape, err = f.findEscape(ctx, s); err != nil {
+		plain := f.sampleAs(dialect{delimiter: delimiter, escape: NoEscape}, text, complete)
+		if escape, err = f.findEscape(ctx, s, plain); err != nil {
 			return err
 		}
 	}
@@ -123,7 +124,7 @@ func (f *textFile) findDelimiter(text []byte, complete bool, format Format, know
 		if len(s.records) == 0 {
 			continue
 		}
-		at, matches := f.findHeader(s.records, known)
+		at, matches := f.findHeader(s, known)
 		width, alike := len(s.records[at].fields), 0
 		for _, r := range s.records[at:] {
 			if len(r.fields) == width && width > 1 {
@@ -138,29 +139,41 @@ func (f *textFile) findDelimiter(text []byte, complete bool, format Format, know
 }
 
 // findEscape tells the TSV of databases, which has backslashes, from that of spreadsheets, which has quotes.
-func (f *textFile) findEscape(ctx context.Context, quoted sample) (Escape, error) {
+// It is given the file's start, read with quotes and without.
+func (f *textFile) findEscape(ctx context.Context, quoted, plain sample) (Escape, error) {
 	c, err := f.read(ctx, nil)
 	if err != nil {
 		return "", err
 	}
 	defer c.close()
 	escapes, nulls, err := findBackslashes(bufio.NewReaderSize(f.decoded(c), bufferBytes))
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", f.unreadable(err)
-	case nulls:
-		return Backslash, nil
-	case escapes:
-		f.notify(`%s: \t, \n, \r and \\ were read as escapes; --escape quotes keeps them as they are`, f.name)
-		return Backslash, nil
-	case quoted.err == nil && len(quoted.records) > 0 &&
-		(quoted.records[0].quoted || slices.ContainsFunc(quoted.records, func(r record) bool { return r.needsQuotes })):
+	}
+	parses := quoted.err == nil && len(quoted.records) > 0
+	certain := parses && (quoted.records[0].quoted || quoted.isRegular() && !plain.isRegular())
+	likely := parses && slices.ContainsFunc(quoted.records, func(r record) bool { return r.needsQuotes })
+	switch {
+	case certain:
+		if nulls {
+			f.nulls = append(slices.Clip(f.nulls), `\N`)
+		}
 		return Quotes, nil
-	case quoted.err == nil && !slices.ContainsFunc(quoted.records, func(r record) bool { return r.quoted }):
+	case escapes:
+		if !nulls || likely {
+			f.notify("%s: backslashes were read as escapes, and quotation marks as text; --escape quotes does the opposite", f.name)
+		}
+		return Backslash, nil
+	case likely, parses && !slices.ContainsFunc(quoted.records, func(r record) bool { return r.quoted }):
 		return Quotes, nil
 	default:
 		return NoEscape, nil
 	}
+}
+
+// isRegular reports whether all records have as many fields.
+func (s sample) isRegular() bool {
+	return !slices.ContainsFunc(s.records, func(r record) bool { return len(r.fields) != len(s.records[0].fields) })
 }
 
 // findBackslashes reports whether text has backslashes that are all escapes, and whether one is a field of \N.

@@ -34,10 +34,18 @@ func TestResultsLoadBack(t *testing.T) {
 	}
 }
 
-func TestSpreadsheetTabsKeepBackslashes(t *testing.T) {
+func TestTabsWithQuotesOrBackslashes(t *testing.T) {
 	l := newLake(t, "")
 	l.mustLoad(inUTC, "id\tpath\n1\tC:\\new\n2\tC:\\Users\n3\t\"a\nb\"\n4\t5\" disk\n")
 	l.expectRows(`1|C:\\new` + "\n" + `2|C:\\Users` + "\n" + `3|a\nb` + "\n" + `4|5" disk`)
+
+	l = newLake(t, "")
+	l.mustLoad(inUTC, "id\tnote\n1\t\\N\n2\t\"a\nb\"\n")
+	l.expectRows(`1|\N` + "\n" + `2|a\nb`)
+
+	l = newLake(t, "")
+	l.mustLoad(inUTC, "id\tnote\n1\t\\N\n2\t\"a\n3\tb\"\n")
+	l.expectRows(`1|\N` + "\n2|\"a\n3|b\"")
 }
 
 // testdata/generate.py has the values.

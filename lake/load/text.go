@@ -21,6 +21,7 @@ type textFile struct {
 	json      bool
 	inArray   bool // The objects are the members of a JSON array.
 	pretty    bool // An object may span lines.
+	nulls     []string
 	marks     dialect
 	names     []string // Of delimited text.
 	start     int64    // Where the rows start in the decoded text.
@@ -42,7 +43,7 @@ func (l *loader) decoded(c *content) io.Reader {
 }
 
 func (l *loader) openText(ctx context.Context, in *input, c *content, format Format, known *columnIndex) (source, error) {
-	f := &textFile{loader: l, input: in, firstLine: 1}
+	f := &textFile{loader: l, input: in, firstLine: 1, nulls: l.Reading.Nulls}
 	size := chunkBytes
 	if !c.compressed {
 		size = int(min(chunkBytes, 3*in.size+1))

@@ -55,6 +55,21 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestHeadersOfText(t *testing.T) {
+	for text, want := range map[string]string{
+		"Report\nname,city\nAnn,Oslo":      "name STRING, city STRING",
+		"Report,\nname,city\nAnn,Oslo":     "name STRING, city STRING",
+		"Our report\nname;city\nAnn;Oslo":  "name STRING, city STRING",
+		"tags\na|b\nc|d":                   "tags STRING",
+		",a,b\nx,none,y\nz,1,w":            "column1 STRING, a STRING, b STRING",
+		"#,name\nfirst,Ann\nsecond,Oslo\n": "# STRING, name STRING",
+	} {
+		if got := columnsOf(newLake(t, "").mustLoad(inUTC, text)); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestFlagsSayHowToRead(t *testing.T) {
 	const want = "1|é|1234.00|2025-04-03"
 	for text, r := range map[string]load.Reading{
@@ -148,7 +163,7 @@ func TestBadRowsAreNamed(t *testing.T) {
 		"id,name\n1,a,b":                            {`line 2, column 3: "b"`},
 		"id,name\n1,\"a\n2,b":                       {"line 2, column name", "never ends"},
 		"id,name\n1,\"a\"b":                         {"closing quotation mark"},
-		"id,nmae\n1,a":                              {`no column "nmae"`, `"name"`},
+		"id,named\n1,a":                             {`no column "named"`, `"name"`},
 		"id,ID\n1,2":                                {"both"},
 		"name\na":                                   {"lacks the column id"},
 		"1,a":                                       {"--no-header"},
