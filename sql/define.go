@@ -56,7 +56,8 @@ func (s *Session) define(ctx context.Context, statement syntax.Statement, result
 			if _, _, err := catalog.Definition(ctx, s.catalog, from); err != nil {
 				return excuse(err, catalog.ErrMissing, d.IfExists)
 			}
-			return catalog.Rename(ctx, s.catalog, from, catalog.Name{Database: cmp.Or(d.To.Name.Database, from.Database), Table: d.To.Name.Name})
+			to := catalog.Name{Database: cmp.Or(d.To.Name.Database, from.Database), Table: d.To.Name.Name}
+			return catalog.Rename(ctx, s.catalog, from, to, s.commit)
 		})
 	default:
 		drop := statement.(*syntax.DropPartitions)

@@ -8,14 +8,12 @@ import (
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/lsm/engine"
+	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
 const (
 	defaultFunctionOption = "fields.default-aggregate-function"
 	sequenceGroupSuffix   = ".sequence-group"
-	functionNames         = `sum product max min last_value last_non_null_value first_value first_non_null_value first_not_null_value
-		listagg bool_and bool_or collect merge_map merge_map_with_keytime nested_update nested_partial_update rbm32 rbm64
-		hll_sketch theta_sketch primary-key`
 )
 
 // FunctionOption returns the option that holds a column's aggregate function.
@@ -104,7 +102,7 @@ func (d *Draft) checkEngine() error {
 		if !d.has(key) {
 			key = defaultFunctionOption
 		}
-		function, known := d.Options[key], strings.Fields(functionNames)
+		function, known := d.Options[key], strings.Fields(commit.AggregateFunctions)
 		switch {
 		case !d.has(key):
 		case !slices.Contains(known, function):

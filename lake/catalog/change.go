@@ -102,9 +102,17 @@ func confirmJoin(ctx context.Context, c Catalog, name Name, schema *snapshot.Sch
 	return cmp.Or(err, fmt.Errorf("%w; the table was altered, but is in no group", refusal))
 }
 
-// Rename gives a table another name, which may be in another database.
-func Rename(ctx context.Context, c Catalog, from, to Name) error {
-	schema, _, err := Definition(ctx, c, from)
+// Rename gives a table another name, which may be in another database. It refuses beside a streaming job, which would
+// go on committing under the old name.
+func Rename(ctx context.Context, c Catalog, from, to Name, options commit.Options) error {
+	schema, latest, err := Definition(ctx, c, from)
+	if err != nil {
+		return err
+	}
+	path, err := c.Locate(ctx, from.Database, from.Table)
+	if err == nil {
+		err = commit.New(snapshot.Main(path), options).CheckUnused(ctx, latest)
+	}
 	if err == nil && from.Database != to.Database {
 		err = checkJoin(ctx, c, to, schema)
 	}

@@ -6,10 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/internal/tabledef"
@@ -187,9 +190,20 @@ func TestWhatIsNotATableIsSpared(t *testing.T) {
 func TestObjectStoresRefuseARename(t *testing.T) {
 	onBothStores(t, func(t *testing.T, top storage.Path) {
 		c, from := Filesystem(top.Join("main")), map[bool]Name{false: orders, true: {"shop", "Events"}}[top.Remote()]
-		err := Rename(t.Context(), c, from, Name{"shop", "new_" + from.Table})
+		err := Rename(t.Context(), c, from, Name{"shop", "new_" + from.Table}, commit.Options{})
 		if _, _, missing := Definition(t.Context(), c, from); (err != nil) != top.Remote() || (missing == nil) != top.Remote() {
 			t.Errorf("got %v, and then %v", err, missing)
 		}
 	})
+}
+
+func TestNoRenameBesideAStreamingJob(t *testing.T) {
+	dir, c := localCatalog(t)
+	latest := dir + "/shop.db/orders/snapshot/snapshot-3"
+	text := regexp.MustCompile(`("commitIdentifier"|"timeMillis") : \d+`).ReplaceAll(must(os.ReadFile(latest)), fmt.Append(nil, "$1 : ", time.Now().UnixMilli()))
+	check(t, os.WriteFile(latest, text, 0o600))
+	if err := Rename(t.Context(), c, orders, fresh, commit.Options{}); err == nil || !strings.Contains(err.Error(), "streaming job") {
+		t.Errorf("got %v", err)
+	}
+	check(t, Rename(t.Context(), c, orders, fresh, commit.Options{SoleWriter: true}))
 }

@@ -107,6 +107,15 @@ func (c *Committer) liveStreams(ctx context.Context, memo *streams, latest *snap
 	return memo.commits, nil
 }
 
+// CheckUnused refuses a table that another engine's streaming job is writing, unless Tarn is its sole writer.
+func (c *Committer) CheckUnused(ctx context.Context, latest *snapshot.Snapshot) error {
+	commits, err := c.liveStreams(ctx, new(streams), latest)
+	if err != nil || len(commits) == 0 || c.options.SoleWriter {
+		return err
+	}
+	return c.describe(fmt.Errorf("the streaming job %q is writing the table; stop it and pass --sole-writer", commits[0].User))
+}
+
 // whileLive returns the recent ones among a job's commits, newest first, or none if the job has ended or gone quiet.
 func whileLive(commits []*snapshot.Snapshot) []*snapshot.Snapshot {
 	newest, period := commits[0], firstLiveTime

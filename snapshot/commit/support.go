@@ -49,8 +49,8 @@ var optionRules = [...]optionRule{
 	{key: "bucket-function.type", allowed: "default mod hive", reason: "the function is unknown", only: Writing},
 }
 
-// aggregateFunctions are Paimon's own. Any other name is a user's Java class.
-const aggregateFunctions = "sum product max min last_value last_non_null_value first_value first_non_null_value " +
+// AggregateFunctions are Paimon's own. Any other name is a user's Java class.
+const AggregateFunctions = "sum product max min last_value last_non_null_value first_value first_non_null_value " +
 	"first_not_null_value listagg bool_and bool_or collect merge_map merge_map_with_keytime nested_update " +
 	"nested_partial_update rbm32 rbm64 hll_sketch theta_sketch primary-key"
 
@@ -89,7 +89,7 @@ func ruleOf(key string) optionRule {
 	case strings.HasPrefix(key, "pk-") && strings.HasSuffix(key, ".index.columns"):
 		return optionRule{reason: "Tarn does not maintain that index"}
 	case key == "fields.default-aggregate-function", strings.HasPrefix(key, "fields.") && strings.HasSuffix(key, ".aggregate-function"):
-		return optionRule{allowed: aggregateFunctions, reason: "the function is unknown"}
+		return optionRule{allowed: AggregateFunctions, reason: "the function is unknown"}
 	}
 	for _, rule := range &optionRules {
 		if rule.key == key {
