@@ -61,8 +61,8 @@ func startSeaweed(t *testing.T) string {
 	return fmt.Sprintf("http://127.0.0.1:%d", s3Port)
 }
 
-// upload copies the warehouse to s3://test/lake, once the server is up.
-func upload(t *testing.T, endpoint string) {
+// createBucket makes s3://test, once the server is up.
+func createBucket(t *testing.T, endpoint string) *s3.Client {
 	client := s3.New(s3.Options{
 		BaseEndpoint: &endpoint, Region: "us-east-1", UsePathStyle: true,
 		Credentials: credentials.NewStaticCredentialsProvider(accessKey, secretKey, ""),
@@ -72,17 +72,21 @@ func upload(t *testing.T, endpoint string) {
 	for {
 		_, err := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String("test")})
 		if err == nil {
-			break
+			return client
 		} else if ctx.Err() != nil {
 			t.Fatalf("SeaweedFS did not start: %v", err)
 		}
 		time.Sleep(200 * time.Millisecond)
 	}
-	files := os.DirFS(warehouse)
+}
+
+// upload copies the warehouse to s3://test/lake.
+func upload(t *testing.T, endpoint string) {
+	client, files := createBucket(t, endpoint), os.DirFS(warehouse)
 	check(t, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			body := bytes.NewReader(must(fs.ReadFile(files, name)))
-			_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: aws.String("test"), Key: aws.String("lake/" + name), Body: body})
+			_, err = client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: aws.String("test"), Key: aws.String("lake/" + name), Body: body})
 		}
 		return err
 	}))

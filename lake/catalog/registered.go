@@ -77,10 +77,12 @@ func (r registered) CreateDatabase(ctx context.Context, name string) error {
 	return path.MakeFolder(ctx)
 }
 
-// requireDatabase refuses a database that is not registered.
+// requireDatabase refuses a database that is not registered, or is in another warehouse.
 func (r registered) requireDatabase(ctx context.Context, name string) error {
-	if has, err := r.rows.HasDatabase(ctx, name); has || err != nil {
+	if has, err := r.rows.HasDatabase(ctx, name); err != nil {
 		return err
+	} else if has {
+		return r.checkWarehouse(ctx, name)
 	}
 	return cmp.Or(CheckDatabase(ctx, r.filesystem, name), r.rows.Unregistered(fmt.Sprintf("the database %q", name)))
 }
@@ -90,26 +92,36 @@ func (r registered) DropDatabase(ctx context.Context, name string, cascade bool)
 	if err := r.requireDatabase(ctx, name); err != nil {
 		return err
 	}
-	if views, err := r.rows.Views(ctx, name); err != nil {
-		return err
-	} else if len(views) > 0 && !cascade {
-		return fmt.Errorf("the database %q still has views, such as %q; drop them first, or add CASCADE", name, views[0])
-	}
+	check := r.checkEmpty
 	if cascade {
-		tables, err := r.Tables(ctx, name)
-		for _, table := range tables {
-			if err == nil {
-				err = r.rows.RequireTable(ctx, jdbc.Name{Database: name, Table: table})
-			}
-		}
-		if err != nil {
-			return err
-		}
+		check = r.checkAllRegistered
+	}
+	if err := check(ctx, name); err != nil {
+		return err
 	}
 	if err := r.filesystem.DropDatabase(ctx, name, cascade); err != nil && !errors.Is(err, ErrMissing) {
 		return err
 	}
 	return r.rows.DropDatabase(context.WithoutCancel(ctx), name)
+}
+
+func (r registered) checkEmpty(ctx context.Context, database string) error {
+	names, err := r.rows.Tables(ctx, database)
+	if err == nil && len(names) == 0 {
+		names, err = r.rows.Views(ctx, database)
+	}
+	if len(names) > 0 {
+		return fmt.Errorf("the database %q still has tables or views, such as %q; drop them first, or add CASCADE", database, names[0])
+	}
+	return err
+}
+
+func (r registered) checkAllRegistered(ctx context.Context, database string) error {
+	tables, err := r.Tables(ctx, database)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = r.rows.RequireTable(ctx, jdbc.Name{Database: database, Table: tables[i]})
+	}
+	return err
 }
 
 // prepare makes sure that a new table has a database with a folder, and no view of its name.
@@ -163,6 +175,9 @@ func (r registered) DropTable(ctx context.Context, name Name) error {
 			return err
 		}
 		return refusal
+	}
+	if err := r.checkWarehouse(ctx, name.Database); err != nil {
+		return err
 	}
 	if err := r.filesystem.DropTable(ctx, name); err != nil && !errors.Is(err, ErrMissing) {
 		return err

@@ -91,7 +91,12 @@ func (s session) commit(ctx context.Context, locked []Name) error {
 
 // copyOptions leaves out what the columns cannot hold: Java reads options from the schema, not from here.
 func (s session) copyOptions(ctx context.Context, name Name, schema *snapshot.Schema) error {
-	if err := s.exec(ctx, "DELETE FROM "+tableProperties+ofTable, s.key, name.Database, name.Table); err != nil {
+	old, err := s.texts(ctx, "SELECT property_key FROM "+tableProperties+ofTable, s.key, name.Database, name.Table)
+	// On MySQL, deleting a range would lock its neighbours, and deadlock with a change to another table.
+	for i := 0; i < len(old) && err == nil; i++ {
+		err = s.exec(ctx, "DELETE FROM "+tableProperties+ofTable+" AND property_key = ?", s.key, name.Database, name.Table, old[i])
+	}
+	if err != nil {
 		return err
 	}
 	for key, value := range properties(schema) {

@@ -1,6 +1,7 @@
 package jdbc
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -116,6 +117,7 @@ func (s session) setUp(ctx context.Context) error {
 			"expire_time_seconds BIGINT DEFAULT 0 NOT NULL, PRIMARY KEY (lock_id))",
 		databaseProperties + database + property + key + "property_key))",
 		tableProperties + database + "table_name" + name + property + key + "table_name, property_key))" + s.dialect.wideKey,
+		views + database + "view_name" + name + "view_schema TEXT NOT NULL, " + key + "view_name))",
 		tables + database + "table_name" + name + key + "table_name))",
 	} {
 		if err := s.exec(ctx, "CREATE TABLE IF NOT EXISTS "+definition); err != nil && !isKind(err, duplicate) {
@@ -125,13 +127,28 @@ func (s session) setUp(ctx context.Context) error {
 	return nil
 }
 
+// Tables returns the names of a database's tables.
+func (c *Catalog) Tables(ctx context.Context, database string) ([]string, error) {
+	return c.list(ctx, "SELECT table_name FROM "+tables+ofDatabase, database)
+}
+
 // Views returns the names of a database's views.
-func (c *Catalog) Views(ctx context.Context, database string) (names []string, err error) {
+func (c *Catalog) Views(ctx context.Context, database string) ([]string, error) {
+	return c.list(ctx, "SELECT view_name FROM "+views+ofDatabase, database)
+}
+
+// Location returns where a database was when it was registered, or "".
+func (c *Catalog) Location(ctx context.Context, database string) (string, error) {
+	locations, err := c.list(ctx, "SELECT COALESCE(property_value, '') FROM "+databaseProperties+ofDatabase+" AND property_key = 'location'", database)
+	return cmp.Or(locations...), err
+}
+
+func (c *Catalog) list(ctx context.Context, query, database string) (texts []string, err error) {
 	err = c.connect(ctx, func(s session) error {
-		names, err = s.lookUp(ctx, "SELECT view_name FROM "+views+ofDatabase, c.key, database)
+		texts, err = s.lookUp(ctx, query, c.key, database)
 		return err
 	})
-	return names, err
+	return texts, err
 }
 
 // DropDatabase deletes all rows of a database.
