@@ -1,18 +1,20 @@
 #!/usr/bin/env python3
 """Prints seeded random histories in which Java and Tarn take turns. Usage: turns.py FIRST_SEED COUNT
 
-Each line is a step for `java/paimon build`, with "tarn" set if the turn is Tarn's and "sql" if it is DDL. Only Tarn takes
-the steps "update" and "delete", whose conditions the test draws from the rows.
+Each line is a step for `java/paimon build`, with "tarn" set if the turn is Tarn's and "sql" if it is DDL.
+Only Tarn takes the steps "update" and "delete", whose conditions the test draws from the rows.
 """
 
 import sys
 from typing import Self
 
 from histories import History
-from recipes.steps import COPY_ON_WRITE, DELETION_VECTORS, WRITE_ONLY, Table
+from recipes.steps import COPY_ON_WRITE, DELETION_VECTORS, WRITE_ONLY, Row, Table
+from recipes.values import ordinary
 
 DORIS_FUNCTIONS = {"sum": "SUM", "min": "MIN", "max": "MAX", "last_value": "REPLACE"}
 DORIS_MODELS = {"append": "DUPLICATE", "vectors": "UNIQUE", "merge": "AGGREGATE"}
+DORIS_RANGES = "PARTITION BY RANGE (k0) (PARTITION low VALUES LESS THAN ('0'), PARTITION up VALUES LESS THAN MAXVALUE)"
 STORAGE_OPTIONS = ("file", "parquet", "metadata", "target", "manifest", "num-sorted-run")
 ALTERATIONS = {
     "add": ["ADD {column} {type}", "ADD COLUMNS ({column} {type})", "ADD COLUMN {column} {type}"],
@@ -25,7 +27,9 @@ FLINK, SPARK, DORIS = range(3)
 
 
 def properties(options: dict[str, object]) -> str:
-    return ", ".join(f"'{key}' = '{str(value).lower() if isinstance(value, bool) else value}'" for key, value in options.items())
+    return ", ".join(
+        f"'{key}' = '{str(value).lower() if isinstance(value, bool) else value}'" for key, value in options.items()
+    )
 
 
 class SharedTable(Table):
@@ -65,7 +69,7 @@ class Turns(History):
         return SharedTable(name, self, options, f"CREATE TABLE {name} {sql}")
 
     def settle(self, options: dict[str, object]) -> None:
-        """Where rows depend on which runs are merged, and so on the sizes of files, only full compactions are allowed."""
+        """Allows only full compactions where rows depend on which runs are merged, and so on the sizes of files."""
         self.folds = options.get("merge-engine") in ("partial-update", "aggregation")
         self.fragile = self.mode == "merge" and (self.folds or "sequence.field" in options)
         if self.fragile:
@@ -97,7 +101,8 @@ class Turns(History):
         elif self.key:
             columns.append(f"PRIMARY KEY ({', '.join(self.key)}) NOT ENFORCED")
         partitions = "PARTITIONED BY (p)" if self.partition else ""
-        return f"({', '.join(columns)}) {partitions} {'TBLPROPERTIES' if self.dialect == SPARK else 'WITH'} ({properties(options)})"
+        keyword = "TBLPROPERTIES" if self.dialect == SPARK else "WITH"
+        return f"({', '.join(columns)}) {partitions} {keyword} ({properties(options)})"
 
     def doris_definition(self, options: dict[str, object]) -> str:
         """Also turns the columns and options into those that the definition stands for."""
@@ -120,12 +125,19 @@ class Turns(History):
             self.changeable.clear()
         self.settle(options)
         given |= {name: options[name] for name in ["num-sorted-run.compaction-trigger"] if name in options}
-        ranges = ""
-        if self.columns["k0"] in ("INT", "BIGINT"):
-            ranges = "PARTITION BY RANGE (k0) (PARTITION low VALUES LESS THAN ('0'), PARTITION high VALUES LESS THAN MAXVALUE)"
+        ranges = DORIS_RANGES if self.columns["k0"] in ("INT", "BIGINT") else ""
+        buckets = f"DISTRIBUTED BY HASH (k0) BUCKETS {options['bucket']}"
         columns = ", ".join(f"{name} {kind} {suffixes[name]}" for name, kind in self.columns.items())
         model = f"ENGINE=OLAP {DORIS_MODELS[self.mode]} KEY ({', '.join(key)})"
-        return f"({columns}) {model} {ranges} DISTRIBUTED BY HASH (k0) BUCKETS {options['bucket']} PROPERTIES ({properties(given)})"
+        return f"({columns}) {model} {ranges} {buckets} PROPERTIES ({properties(given)})"
+
+    def row(self) -> Row:
+        """A lookup folds a lone record only if it rewrites the file, so folding such a record must change nothing."""
+        row = super().row()
+        for i, (name, kind) in enumerate(self.columns.items()):
+            if self.folds and not self.fragile and (row[i] in ("", " ") or name.startswith("seq") and row[i] is None):
+                row[i] = ordinary(kind, 0)
+        return row
 
     def compact(self) -> None:
         # Java's two minor compactions of an append bucket conflict with each other.

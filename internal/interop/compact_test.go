@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -28,12 +27,11 @@ type observation struct {
 // The tables are those of testdata/compactions.py, which tells how the rounds go.
 func TestExternalCompactionGivesWhatJavasGives(t *testing.T) {
 	const rounds = 2
-	dir, steps, count := t.TempDir(), filepath.Join(t.TempDir(), "steps.json"), *seeds*2/3
+	dir, count := t.TempDir(), *seeds*2/3
 	play := func(round int) map[string]observation {
 		script := output(t, "python3", testdata+"/compactions.py", fmt.Sprint(*firstSeed), fmt.Sprint(count), fmt.Sprint(round))
-		check(t, os.WriteFile(steps, script, 0o600))
 		seen := map[string]observation{}
-		for _, o := range must(decodeAll[observation](java(t, "build", dir, steps))) {
+		for _, o := range must(decodeAll[observation](java(t, "build", dir, scratch(t, script)))) {
 			seen[o.Table+" "+o.Moment] = o
 		}
 		return seen

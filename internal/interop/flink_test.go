@@ -102,6 +102,7 @@ func compactions(t *testing.T, branch *snapshot.Branch, after int64) (ours, othe
 }
 
 func TestExternalFlinkStreamsBesideTheCompanion(t *testing.T) {
+	t.Parallel()
 	const last, maxRuns = 40 * eventsPerSecond, 12 // Without compaction, each checkpoint would add a run.
 	dir, names := t.TempDir(), []string{"live.merged", "live.sums", "live.vectors"}
 	create := func(name, options string) string {
@@ -162,6 +163,8 @@ func TestExternalFlinkStreamsBesideTheCompanion(t *testing.T) {
 }
 
 func TestExternalATablePassesBetweenCompactors(t *testing.T) {
+	t.Parallel()
+	tarnBinary(t) // Building it later would outlast the first job.
 	const name, each = "relay.sums", 5 * eventsPerSecond
 	dir := t.TempDir()
 	execute(t, defaults.session(t, open(t, dir, nil)), fmt.Sprintf(
@@ -216,7 +219,7 @@ func TestExternalFlinkGoesOnWithTablesOfEachDialect(t *testing.T) {
 	for _, c := range cases {
 		execute(t, session, fmt.Sprintf("CREATE TABLE %s %s; INSERT INTO %[1]s VALUES (1, '2025-01-01', 'one', 1.5), (2, '2025-02-01', 'two', 2.5)", c.name, c.definition))
 		reads = append(reads, fmt.Sprintf("SELECT '%s', * FROM %[1]s WHERE k = 1 OR name = 'two'", c.name))
-		writes = append(writes, fmt.Sprintf("INSERT INTO %s VALUES (2, DATE '2025-02-01', 'again', 10), (3, DATE '2025-02-01', NULL, 3);", c.name))
+		writes = append(writes, fmt.Sprintf("INSERT INTO %s VALUES (2, DATE '2025-02-01', 'again', 10), (3, DATE '2025-02-01', CAST(NULL AS STRING), 3);", c.name))
 		seen = append(seen, `["`+c.name+`", `+one[1:], `["`+c.name+`", `+two[1:])
 	}
 	whileRunning(t, startFlink(t, dir, "batch", "USE ours", "INSERT INTO seen "+strings.Join(reads, " UNION ALL "),

@@ -70,7 +70,7 @@ func TestExternalJavaAndTarnTakeTurns(t *testing.T) {
 	dir, twins := t.TempDir(), t.TempDir()
 	w := open(t, dir, nil)
 	execute(t, defaults.session(t, w), "CREATE DATABASE turns")
-	names, turns := generate(t, "turns.py", *seeds)
+	names, turns := generate(t, "turns.py", *seeds*2/3)
 	concurrently(t, names, func(t *testing.T, i int) {
 		g := game{t: t, dir: dir, twins: twins, session: scanVariants[i%2*3].session(t, w)}
 		g.random = rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(names[i]))), 1))

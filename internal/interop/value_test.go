@@ -113,16 +113,25 @@ func (t table) lines() []string {
 // difference describes how two bags of rows differ, or is empty.
 func difference(got, want table) string {
 	gotLines, wantLines := got.lines(), want.lines()
-	i := 0
-	for i < min(len(gotLines), len(wantLines)) && gotLines[i] == wantLines[i] {
-		i++
-	}
-	if i == max(len(gotLines), len(wantLines)) {
+	if slices.Equal(gotLines, wantLines) {
 		return ""
 	}
-	const end = "no more rows\n"
-	return fmt.Sprintf("%d rows, want %d; in sorted order, first\n got: %.600swant: %.600s",
-		len(gotLines), len(wantLines), append(gotLines, end)[i], append(wantLines, end)[i])
+	return fmt.Sprintf("%d rows, want %d\n  extra: %.900s\nmissing: %.900s",
+		len(gotLines), len(wantLines), without(gotLines, wantLines), without(wantLines, gotLines))
+}
+
+// without joins the sorted lines that others do not account for.
+func without(lines, others []string) string {
+	var left strings.Builder
+	for _, line := range lines {
+		i, found := slices.BinarySearch(others, line)
+		if found {
+			others = others[i+1:]
+		} else {
+			left.WriteString(line)
+		}
+	}
+	return left.String()
 }
 
 // agrees reports whether Tarn's value is DuckDB's, whose result types differ in places.
