@@ -194,5 +194,4 @@ func TestInspectThousandsOfBuckets(t *testing.T) {
 	if all := finish(t, command(t, "inspect", "-w", lake, "db.t", "--all")); strings.Count(all.stdout, "/bucket-") != 2000 {
 		t.Errorf("got %.2000s", all.stdout)
 	}
-	t.Log(got.stdout)
 }

@@ -27,7 +27,7 @@ type Refusal struct {
 	Cause  Cause  `json:"cause"`
 	Reason string `json:"reason"`
 
-	until time.Time // When it lapses by itself, if ever.
+	until time.Time // When it may lapse though the table is unchanged, or zero.
 }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -47,12 +47,16 @@ func (c *Config) checkTable(ctx context.Context, branch *snapshot.Branch, schema
 	if err := commit.CheckSchema(commit.Compacting, schema); err != nil {
 		return &Refusal{Cause: Unsupported, Reason: err.Error()}
 	}
-	if _, shared := commit.LastOtherCommit(latest); latest == nil || c.DryRun && !shared { // Trying a store out writes to it.
+	if _, shared := commit.LastOtherCommit(latest); latest == nil || c.DryRun && !shared && c.Commit.Lock == nil { // Trying a store out writes to it.
 		return nil
 	}
 	err := commit.New(branch, c.Commit).CheckStore(ctx, latest)
 	if unsafe, ok := errors.AsType[*commit.UnsafeStoreError](err); ok {
-		return &Refusal{Cause: UnsafeStore, Reason: unsafe.Error()}
+		refusal := &Refusal{Cause: UnsafeStore, Reason: unsafe.Error()}
+		if c.Commit.Lock != nil { // The table may yet be registered in the lock's catalog.
+			refusal.until = c.Clock.Now().Add(timedLook)
+		}
+		return refusal
 	}
 	return err
 }

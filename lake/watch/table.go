@@ -14,8 +14,10 @@ import (
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
-// A check is cheap, and should soon notice the end of an outage. A compaction may fail after minutes of work.
+// What fails cheaply is soon tried again, so as to notice the end of an outage. A compaction that fails after long
+// work may rest restPerWaste times as long.
 const (
+	restPerWaste         = 4
 	maxCheckBackoff      = 15 * time.Second
 	maxCompactionBackoff = 5 * time.Minute
 )
@@ -178,18 +180,21 @@ func (w *Watcher) startCompaction(ctx context.Context, t *table) {
 		if t.record(summary); ctx.Err() != nil {
 			return
 		}
-		switch {
-		case err == nil:
-			t.succeed(&t.compacting)
-		case errors.As(err, new(*Refusal)), errors.Is(lookErr, snapshot.ErrNoTable): // The look tells the same.
-		case lookErr != nil: // An outage must not delay the next compaction beyond its end.
-			t.fail(&t.compacting, maxCheckBackoff, "the compaction failed; trying again", err)
-		default:
-			t.fail(&t.compacting, maxCompactionBackoff, "the compaction failed; trying again", err)
+		if !errors.Is(lookErr, snapshot.ErrNoTable) {
+			t.endCompaction(summary.Elapsed, err)
 		}
 		w.see(t, fresh, lookErr)
 		w.dispatch(ctx)
 	})
+}
+
+func (t *table) endCompaction(elapsed time.Duration, err error) {
+	if err == nil {
+		t.succeed(&t.compacting)
+	} else if !errors.As(err, new(*Refusal)) { // The next look tells of a refusal.
+		most := min(max(maxCheckBackoff, restPerWaste*elapsed), maxCompactionBackoff)
+		t.fail(&t.compacting, most, "the compaction failed; trying again", err)
+	}
 }
 
 func (t *table) record(s compact.Summary) {

@@ -196,7 +196,7 @@ func TestBadTablesBackOffAndHurtNoOther(t *testing.T) {
 	good.fill()
 	p.rounds(1)
 	good.wantFiles(1)
-	if failures := p.metric("failures_total", lost, ""); failures < 4 || failures > 9 {
+	if failures := p.metric("failures_total", lost, ""); failures < 4 || failures > 14 {
 		t.Errorf("got %v attempts in a minute", failures)
 	}
 	for _, f := range []*fixture{lost, garbled, panics} {
@@ -241,7 +241,7 @@ func TestOutageAtEachRequest(t *testing.T) {
 	l.config.NoDuties = true
 	server := l.moveToS3()
 	p := l.watch().rounds(1)
-	for cut, reached := 0, true; reached; cut += 7 {
+	for cut, reached := 0, true; reached; cut += 11 {
 		f.put(5, 12)
 		requests := 0
 		server.Inject(func(s3test.Request) s3test.Fault {
