@@ -273,3 +273,14 @@ func TestATableWithANestedColumnIsNotWritten(t *testing.T) {
 	expectError(t, session, "ALTER TABLE t ADD COLUMN a ARRAY<INT>; INSERT INTO t (k) VALUES (1)", `ARRAY<INT> column "a"`)
 	expectError(t, session, "INSERT INTO t VALUES (1, NULL)", `ARRAY<INT> column "a"`)
 }
+
+func TestWritesExpireSnapshotsUnlessWriteOnly(t *testing.T) {
+	t.Parallel()
+	const inserts = "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); INSERT INTO t VALUES (3); "
+	const retention = "snapshot.num-retained.min=1 snapshot.num-retained.max=2"
+	session := newTable(t, "k INT", "", "", retention).session()
+	expectError(t, session, inserts+"SELECT * FROM t FOR VERSION AS OF 1", "expired")
+	expect(t, session, "SELECT sum(k) AS s FROM t FOR VERSION AS OF 2", "s\n3\n")
+	session = newTable(t, "k INT", "", "", retention+" write-only=true").session()
+	expect(t, session, inserts+"SELECT k FROM t FOR VERSION AS OF 1", "k\n1\n")
+}

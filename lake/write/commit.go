@@ -44,7 +44,9 @@ func (w *Writer) Commit(ctx context.Context) (result Result, err error) {
 		return result, errors.Join(err, final)
 	}
 	w.freeRows()
-	return last.conclude(ctx), nil
+	result = last.conclude(ctx)
+	last.expireSnapshots(ctx, &result)
+	return result, nil
 }
 
 // attempt is one plan, and its commit.
