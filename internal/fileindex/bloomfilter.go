@@ -7,7 +7,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tarnlake/tarn/internal/types"
-	"github.com/tarnlake/tarn/internal/vector"
 )
 
 const (
@@ -89,18 +88,6 @@ func (f bloomFilter) add(hash uint64) {
 	for i := range f.hashes {
 		bit := f.bit(hash, i+1)
 		f.bits[bit/8] |= 1 << (bit % 8)
-	}
-}
-
-func (f bloomFilter) addAll(keys, scratch *vector.Vector) {
-	if keys = keys.Flat(scratch); keys.Width == vector.Bytes {
-		for _, span := range vector.Values[vector.Span](keys) {
-			f.add(xxhash.Sum64(span.In(keys.Heap)))
-		}
-		return
-	}
-	for _, n := range vector.Values[int64](keys) {
-		f.add(mix(n))
 	}
 }
 

@@ -21,7 +21,7 @@ type Builder struct {
 
 type columnBuilder struct {
 	Column
-	bloom  bloomFilter
+	bloom  *bloomBuilder
 	values *valueList // Nil if there is only a bloom filter.
 }
 
@@ -32,7 +32,7 @@ func NewBuilder(columns []Column) *Builder {
 		c := columnBuilder{Column: column}
 		for _, spec := range column.specs {
 			if spec.kind == bloomKind {
-				c.bloom = newBloomFilter(spec.items, spec.falsePositives)
+				c.bloom = &bloomBuilder{spec: spec}
 			} else {
 				c.values = &valueList{t: column.t}
 			}
@@ -56,8 +56,8 @@ func (b *Builder) Append(batch *vector.Batch) {
 		b.withoutNulls.Take(v, b.present)
 		b.withoutNulls.Nulls = nil
 		keys := b.keys(&b.withoutNulls, c.t)
-		if c.bloom.bits != nil {
-			c.bloom.addAll(keys, &b.flat)
+		if c.bloom != nil {
+			c.bloom.add(keys, &b.flat)
 		}
 		if c.values != nil {
 			c.values.add(keys, b.present, v.Len)
@@ -93,7 +93,10 @@ func (b *Builder) keys(v *vector.Vector, t types.Type) *vector.Vector {
 // Size returns the bytes that b holds, and as many again for [Builder.Finish].
 func (b *Builder) Size() (size int64) {
 	for _, c := range b.columns {
-		if size += int64(len(c.bloom.bits)); c.values != nil {
+		if c.bloom != nil {
+			size += c.bloom.size()
+		}
+		if c.values != nil {
 			size += int64(4*cap(c.values.ids)) + c.values.distinct.Size()
 		}
 	}
@@ -136,7 +139,7 @@ func (b *Builder) Finish() ([]byte, error) {
 func (c *columnBuilder) encode(s spec) []byte {
 	switch s.kind {
 	case bloomKind:
-		return append(appendInts(nil, int(c.bloom.hashes)), c.bloom.bits...)
+		return c.bloom.encode()
 	case bitmapKind:
 		return encodeBitmap(c.values, s)
 	case rangeBitmapKind:

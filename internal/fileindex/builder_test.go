@@ -51,6 +51,32 @@ func TestBuiltIndexesEqualJavas(t *testing.T) {
 	}
 }
 
+func TestBloomFilterWithoutItemsFitsASmallFile(t *testing.T) {
+	const probes = 200
+	for _, c := range []struct{ rows, maxBytes, maxFalse int }{{1, 700, 2}, {5000, 13_000, 2}, {200_000, 600_000, probes / 20}} {
+		s := sample{variant: bloomKind, t: integer}
+		for i := range c.rows {
+			s.values = append(s.values, types.IntValue(int64(2*i)))
+		}
+		if s = s.rebuilt(t); len(s.container) > c.maxBytes {
+			t.Errorf("%d rows: %d bytes, want at most %d", c.rows, len(s.container), c.maxBytes)
+		}
+		mayHold := func(v types.Value) bool { return must(s.search(predicate.OneOf(v))) == nil }
+		wrong := 0
+		for i := range probes {
+			if v := s.values[i*(c.rows-1)/(probes-1)]; !mayHold(v) {
+				t.Fatalf("%d rows: %v is lost", c.rows, v)
+			}
+			if mayHold(types.IntValue(int64(2*i + 1))) {
+				wrong++
+			}
+		}
+		if wrong > c.maxFalse {
+			t.Errorf("%d rows: %d false positives, want at most %d", c.rows, wrong, c.maxFalse)
+		}
+	}
+}
+
 func TestBadBloomOptionsAreRefused(t *testing.T) {
 	for _, bad := range [][2]string{{"fpp", "0"}, {"fpp", "1"}, {"fpp", "NaN"}, {"fpp", "x"}, {"items", "0"}, {"items", "2000000000"}} {
 		options := snapshot.Options{"file-index.bloom-filter.columns": "c", "file-index.bloom-filter.c." + bad[0]: bad[1]}

@@ -36,6 +36,7 @@ type spec struct {
 	kind                      string
 	version, blockSize, items int
 	falsePositives            float64
+	fitted                    bool // A bloom filter may be sized for fewer values than items.
 }
 
 // Configured returns the indexes that options ask for. One that Java could not build either is left out, as is one of a
@@ -94,7 +95,8 @@ func newSpec(kind string, field types.Field, options Options) (spec, error) {
 		}
 		s.blockSize = int(options.Bytes(prefix+"chunk-size", int64(s.blockSize)))
 	case bloomKind:
-		s.items, s.falsePositives = options.Int(prefix+"items", 1_000_000), 0.1
+		s.items, s.falsePositives = options.Int(prefix+"items", defaultBloomItems), 0.1
+		s.fitted = len(options.List(prefix+"items")) == 0
 		if given := options.List(prefix + "fpp"); len(given) > 0 {
 			s.falsePositives, _ = strconv.ParseFloat(given[0], 64)
 		}
