@@ -131,11 +131,13 @@ func nameColumns(names []string, rows []record, all bool) []string {
 			used = i + 1
 		}
 		if names[i] == "" && (hasValue || all) {
-			names[i] = fmt.Sprintf("column%d", i+1)
+			names[i] = numberedName(i)
 		}
 	}
 	return names[:used]
 }
+
+func numberedName(position int) string { return fmt.Sprintf("column%d", position+1) }
 
 func checkDistinct(file string, names []string) error {
 	seen := map[string]bool{}

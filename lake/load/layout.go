@@ -21,6 +21,8 @@ type record struct {
 	padded      int // Fields that start with a space.
 	quoted      bool
 	needsQuotes bool
+	doubled     bool // A field has a doubled quotation mark among its text.
+	stray       bool // A field without quotes has a quotation mark.
 	afterBlank  bool
 	start, end  int64
 	line, next  int64
@@ -63,8 +65,10 @@ func (r *record) add(field []byte, quoted bool) {
 	}
 	if quoted {
 		r.quoted, r.needsQuotes = true, r.needsQuotes || strings.ContainsAny(value, "\",\t\r\n")
+		r.doubled = r.doubled || strings.Contains(value, `"`) && strings.Trim(value, `"`) != ""
 		return
 	}
+	r.stray = r.stray || strings.Contains(value, `"`)
 	if r.bare++; len(field) > 0 && field[0] == ' ' && len(r.fields) > 1 {
 		r.padded++
 	}
@@ -151,8 +155,9 @@ func (f *textFile) findEscape(ctx context.Context, quoted, plain sample) (Escape
 		return "", f.unreadable(err)
 	}
 	parses := quoted.err == nil && len(quoted.records) > 0
-	certain := parses && (quoted.records[0].quoted || quoted.isRegular() && !plain.isRegular())
-	likely := parses && slices.ContainsFunc(quoted.records, func(r record) bool { return r.needsQuotes })
+	doubles := quoted.has(func(r record) bool { return r.doubled }) && !quoted.has(func(r record) bool { return r.stray })
+	certain := parses && (quoted.records[0].quoted || quoted.isRegular() && (doubles || !plain.isRegular()))
+	likely := parses && quoted.has(func(r record) bool { return r.needsQuotes })
 	switch {
 	case certain:
 		if nulls {
@@ -164,16 +169,21 @@ func (f *textFile) findEscape(ctx context.Context, quoted, plain sample) (Escape
 			f.notify("%s: backslashes were read as escapes, and quotation marks as text; --escape quotes does the opposite", f.name)
 		}
 		return Backslash, nil
-	case likely, parses && !slices.ContainsFunc(quoted.records, func(r record) bool { return r.quoted }):
+	case likely, parses && !quoted.has(func(r record) bool { return r.quoted }):
 		return Quotes, nil
 	default:
 		return NoEscape, nil
 	}
 }
 
-// isRegular reports whether all records have as many fields.
+func (s sample) has(test func(record) bool) bool { return slices.ContainsFunc(s.records, test) }
+
+// isRegular reports whether all records below any titles have as many fields.
 func (s sample) isRegular() bool {
-	return !slices.ContainsFunc(s.records, func(r record) bool { return len(r.fields) != len(s.records[0].fields) })
+	for len(s.records) > 0 && len(s.records[0].fields) == 1 {
+		s.records = s.records[1:]
+	}
+	return !s.has(func(r record) bool { return len(r.fields) != len(s.records[0].fields) })
 }
 
 // findBackslashes reports whether text has backslashes that are all escapes, and whether one is a field of \N.

@@ -41,7 +41,8 @@ func TestTabsWithQuotesOrBackslashes(t *testing.T) {
 
 	l = newLake(t, "")
 	l.mustLoad(inUTC, "id\tnote\n1\t\\N\n2\t\"a\nb\"\n")
-	l.expectRows(`1|\N` + "\n" + `2|a\nb`)
+	l.mustLoad(inUTC, "# Disks\nid\tnote\n3\t\\N\n4\t\"5\"\" disk\"\n")
+	l.expectRows(`1|\N` + "\n" + `2|a\nb` + "\n" + `3|\N` + "\n" + `4|5" disk`)
 
 	l = newLake(t, "")
 	l.mustLoad(inUTC, "id\tnote\n1\t\\N\n2\t\"a\n3\tb\"\n")

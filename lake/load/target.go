@@ -79,20 +79,20 @@ type target struct {
 	writer *write.Writer
 }
 
-type unknownColumn struct{ file, rest string }
-
-func (e *unknownColumn) Error() string { return e.file + ": " + e.rest }
-
 // match returns the position in the table of each of a file's columns, or -1. all says that the file has no others.
 func (t *target) match(file string, names []string, all bool) ([]int, error) {
 	positions, from := make([]int, len(names)), make([]string, len(t.fields))
+	// With all of the table's columns there, another name is not a misspelling.
+	covered := all && t.count(names) == len(t.fields)
 	for i, name := range names {
 		position := t.find(name)
 		switch positions[i] = position; {
-		case position < 0 && name != "" && !t.Reading.IgnoreExtra:
-			return nil, &unknownColumn{file, fmt.Sprintf("%s has no column %.*q (--ignore-extra-columns skips it)%s",
-				t.Table, shownRunes, name, suggest.Hint(name, t.names))}
+		case position < 0 && (name == "" || t.Reading.IgnoreExtra):
+		case position < 0 && covered && name != numberedName(i):
+			t.notify("%s: the column %.*q was not loaded, because %s lacks it", file, shownRunes, name, t.Table)
 		case position < 0:
+			return nil, fmt.Errorf("%s: %s has no column %.*q (--ignore-extra-columns skips it)%s",
+				file, t.Table, shownRunes, name, suggest.Hint(name, t.names))
 		case from[position] != "":
 			return nil, fmt.Errorf("%s: both %q and %q name the column %s", file, from[position], name, t.names[position])
 		default:

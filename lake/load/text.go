@@ -158,16 +158,19 @@ func (f *textFile) useChunk(w *worker, c *chunk, use func(*worker, *block) error
 }
 
 func (f *textFile) rows(ctx context.Context, to *target) tasks {
+	var ofHeader []int
 	if !f.json {
-		// A wrong header is an error even without rows.
-		if _, err := to.match(f.name, f.names, true); err != nil {
+		var err error
+		if ofHeader, err = to.match(f.name, f.names, true); err != nil {
 			return func(yield func(task, error) bool) { yield(nil, err) }
 		}
 	}
-	return f.blocks(ctx, func(w *worker, b *block) error {
-		positions, err := to.match(f.name, b.names, false)
-		if err != nil {
-			return f.atKey(b, err)
+	return f.blocks(ctx, func(w *worker, b *block) (err error) {
+		positions := ofHeader
+		if f.json {
+			if positions, err = to.match(fmt.Sprintf("%s, line %d", f.name, b.lines[0]), b.names, false); err != nil {
+				return err
+			}
 		}
 		return to.put(ctx, w, b.rows(), func(row int) string { return fmt.Sprintf("%s, line %d", f.name, b.lines[row]) },
 			func(first *firstFault) {
@@ -181,14 +184,6 @@ func (f *textFile) rows(ctx context.Context, to *target) tasks {
 				}
 			})
 	})
-}
-
-// atKey adds to an error about a JSON key the line that has it.
-func (f *textFile) atKey(b *block, err error) error {
-	if unknown, ok := errors.AsType[*unknownColumn](err); ok {
-		unknown.file = fmt.Sprintf("%s, line %d", f.name, b.lines[0])
-	}
-	return err
 }
 
 func checkEmpty(b *block, column int, first *firstFault) {

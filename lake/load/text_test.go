@@ -55,6 +55,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestExtraColumnIsNamed(t *testing.T) {
+	l := newLake(t, "(id INT, name STRING)")
+	if notices := l.mustLoad(inUTC, "id,remark,name\n1,x,a").Notices; len(notices) != 1 || !strings.Contains(notices[0], `"remark"`) {
+		t.Errorf("got the notices %q", notices)
+	}
+	l.refuses(inUTC, "id,name,\n2,Smith, Ann", "column3")
+	l.expectRows("1|a")
+}
+
 func TestHeadersOfText(t *testing.T) {
 	for text, want := range map[string]string{
 		"Report\nname,city\nAnn,Oslo":      "name STRING, city STRING",
