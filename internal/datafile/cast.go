@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -45,7 +46,7 @@ func castUnless(ok bool, otherwise castOutcome) castOutcome {
 func newCast(from, to types.Type) (*cast, error) {
 	c := &cast{from: from, to: to, zone: types.Zone{Location: time.Local}, convert: castStepFor(from, to)}
 	if c.convert == nil {
-		return nil, fmt.Errorf("reading a column that was changed from %s to %s is not supported", from, to)
+		return nil, fault.Unsupportedf("reading a column that was changed from %s to %s is not supported", from, to)
 	}
 	return c, nil
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tarnlake/tarn/internal/binaryrow"
+	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/snapshot"
@@ -108,7 +109,7 @@ func (s *Source) Files(entries []*snapshot.Entry, partition []types.Value) ([]*F
 func (s *Source) describe(f *File, parts []part, entries []*snapshot.Entry, partition []types.Value) (err error) {
 	for i, entry := range entries {
 		if format := strings.TrimPrefix(path.Ext(entry.File.Name), "."); format != "parquet" {
-			return fmt.Errorf("data files in the %s format are not supported (%s)", strings.ToUpper(format), entry.File.Name)
+			return fault.Unsupportedf("data files in the %s format are not supported (%s)", strings.ToUpper(format), entry.File.Name)
 		}
 		parts[i].entry, parts[i].schema = entry, s.stored[entry.File.SchemaID]
 	}

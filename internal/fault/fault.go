@@ -1,4 +1,5 @@
 // Package fault turns a panic into an error, so that a bug fails one query and not the process.
+// It also marks the errors of features that Tarn lacks.
 package fault
 
 import (

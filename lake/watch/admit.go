@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -32,6 +34,15 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
+// refusalOf returns the refusal that an error amounts to, or nil. Some features show only in a table's files.
+func refusalOf(err error) *Refusal {
+	refusal, ok := errors.AsType[*Refusal](err)
+	if !ok && errors.Is(err, errors.ErrUnsupported) && !errors.As(err, new(syscall.Errno)) {
+		return &Refusal{Cause: Unsupported, Reason: err.Error()}
+	}
+	return refusal
+}
+
 const (
 	// batchTakeover is short because a batch job ends with its commit.
 	batchTakeover = time.Minute
@@ -44,13 +55,17 @@ const (
 
 // checkTable refuses a table that Tarn cannot change safely, whoever else compacts it.
 func (c *Config) checkTable(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Schema, latest *snapshot.Snapshot) error {
-	if err := commit.CheckSchema(commit.Compacting, schema); err != nil {
+	err := commit.CheckSchema(commit.Compacting, schema)
+	if err == nil { // A writer checks the columns and their options, and touches nothing before its first row.
+		_, err = datafile.NewWriter(datafile.Target{Schema: schema})
+	}
+	if err != nil {
 		return &Refusal{Cause: Unsupported, Reason: err.Error()}
 	}
 	if _, shared := commit.LastOtherCommit(latest); latest == nil || c.DryRun && !shared && c.Commit.Lock == nil { // Trying a store out writes to it.
 		return nil
 	}
-	err := commit.New(branch, c.Commit).CheckStore(ctx, latest)
+	err = commit.New(branch, c.Commit).CheckStore(ctx, latest)
 	if unsafe, ok := errors.AsType[*commit.UnsafeStoreError](err); ok {
 		refusal := &Refusal{Cause: UnsafeStore, Reason: unsafe.Error()}
 		if c.Commit.Lock != nil { // The table may yet be registered in the lock's catalog.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tarnlake/tarn/snapshot"
+	"github.com/tarnlake/tarn/snapshot/commit"
 )
 
 func TestWhichTablesAWatcherLeavesAlone(t *testing.T) {
@@ -61,4 +62,20 @@ func TestBatchCompactionIsSoonForgotten(t *testing.T) {
 	l.clock.skip(batchTakeover)
 	p.rounds(1)
 	f.wantFiles(1)
+}
+
+func TestFilesInAnUnknownFormat(t *testing.T) {
+	t.Parallel()
+	l := newLake(t)
+	f := l.create("t").fill()
+	schema, latest, err := f.branch().Latest(t.Context())
+	check(err)
+	foreign := *f.live()[0]
+	foreign.File.Name = "data-1.lance"
+	change := commit.Change{Schema: schema, Base: latest, Data: commit.Files{Added: []*snapshot.Entry{&foreign}}}
+	must(commit.New(f.branch(), sole).Commit(t.Context(), change))
+	expect(t, "cause", l.once().results["t"].Refusal.Cause, Unsupported)
+	p := l.watch().rounds(5)
+	p.wantLog(1, "leaving the table alone", "LANCE")
+	p.wantLog(0, "ERROR")
 }

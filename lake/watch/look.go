@@ -76,14 +76,14 @@ func (t *table) look(ctx context.Context, old *view) (*view, error) {
 		return nil, err
 	}
 	v := &view{schemaID: schema.ID, latest: latest}
-	if err := t.admit(ctx, branch, schema, latest); errors.As(err, &v.refusal) {
+	var survey *compact.Survey
+	if err = t.admit(ctx, branch, schema, latest); err == nil {
+		survey, err = compact.InspectAt(ctx, branch, schema, latest, t.config.request())
+	}
+	if v.refusal = refusalOf(err); v.refusal != nil {
 		v.lapses = v.refusal.until
 		return v, nil
 	} else if err != nil {
-		return nil, err
-	}
-	survey, err := compact.InspectAt(ctx, branch, schema, latest, t.config.request())
-	if err != nil {
 		return nil, err
 	}
 	for _, plan := range survey.Plans {

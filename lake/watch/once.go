@@ -58,11 +58,10 @@ func Once(ctx context.Context, config Config, observer Observer) error {
 	for _, name := range names {
 		result := &Result{Table: name, named: slices.Contains(c.Tables, name)}
 		err := c.pass(ctx, result, observer)
-		if refusal, ok := errors.AsType[*Refusal](err); ok {
-			result.Refusal = refusal
-		} else if errors.Is(err, catalog.ErrMissing) && !result.named {
+		if errors.Is(err, catalog.ErrMissing) && !result.named {
 			continue
-		} else {
+		}
+		if result.Refusal = refusalOf(err); result.Refusal == nil {
 			result.Err = err
 		}
 		if ctx.Err() != nil {
@@ -100,7 +99,7 @@ func (c *Config) pass(ctx context.Context, result *Result, observer Observer) (e
 	}
 	result.Compaction, err = compact.Table(ctx, snapshot.Main(path), request)
 	keeper := c.keeper(path, c.expiryOptions(schema, len(result.Compaction.Plans) > 0))
-	if keeper != nil && ctx.Err() == nil && !errors.As(err, new(*Refusal)) {
+	if keeper != nil && ctx.Err() == nil && refusalOf(err) == nil {
 		result.Duties = keeper.Run(ctx)
 	}
 	return err
