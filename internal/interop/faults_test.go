@@ -49,7 +49,8 @@ func TestExternalJavaGoesOnAfterAFaultAtEachCall(t *testing.T) {
 		seen := map[string]bool{}
 		for _, crash := range []bool{false, true} {
 			for n, reached := int64(1), true; reached; n++ {
-				name, err := copyTable(t, dir, fmt.Sprintf("call_%d_%v", n, crash)), error(nil)
+				name := copyTable(t, dir, fmt.Sprintf("call_%d_%v", n, crash))
+				var err error
 				reached, err = compactWithFault(t, dir, name, n, crash)
 				committed, state := latestID(t, dir, name) > latestID(t, dir, "db.t"), countFiles(t, folderOf(dir, name))
 				if err == nil && !committed || err != nil && !strings.Contains(err.Error(), errInjected.Error()) {
