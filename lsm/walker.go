@@ -118,6 +118,10 @@ func (w *walker) fetchAhead(ctx context.Context) {
 
 // nextWindow returns up to limit of the next rows, as far as a page of any column that is read.
 func (w *walker) nextWindow(ctx context.Context, rows rowset.Range, limit int64) (rowset.Range, error) {
+	limit, err := w.file.WindowRows(ctx, w.merge.options.Fields, limit)
+	if err != nil {
+		return rows, err
+	}
 	rows.To = min(rows.To, rows.From+limit)
 	for _, cursor := range w.values {
 		if cursor.Started() {

@@ -24,6 +24,7 @@ type Reader struct {
 	left    rowset.Set // Of the morsel.
 	emitted int64      // From the morsel.
 	size    int64      // Of the next window.
+	most    int64      // Of any window of the file; 0 until that is known.
 
 	merge  *lsm.Merge
 	lookup *lsm.Lookup
@@ -148,7 +149,7 @@ func (r *Reader) attach(f *fileScan) {
 	if r.file = f; f == nil {
 		return
 	}
-	r.merge = f.merge
+	r.merge, r.most = f.merge, 0
 	r.arrange()
 	if f.fromEnd {
 		r.size = r.scan.firstWindow()
@@ -168,6 +169,9 @@ func (r *Reader) advance() (bool, error) {
 		return r.advanceFold()
 	} else if len(r.left) == 0 {
 		return false, nil
+	}
+	if err := r.fitWindow(); err != nil {
+		return false, err
 	}
 	backwards := r.file.fromEnd && r.scan.request.Order.Descending
 	window := r.left.Span()
@@ -194,6 +198,18 @@ func (r *Reader) advance() (bool, error) {
 		r.left = r.left.Clip(rowset.Range{From: window.To, To: r.file.Rows})
 	}
 	return true, nil
+}
+
+// fitWindow keeps a window of long values from filling the memory.
+func (r *Reader) fitWindow() (err error) {
+	if s := r.scan; r.most == 0 {
+		r.most = int64(s.request.BatchSize)
+		if _, isRead := s.leadField(r.file); isRead {
+			r.most, err = r.file.handle.WindowRows(s.ctx, s.fields, r.most)
+		}
+	}
+	r.size = min(r.size, r.most)
+	return err
 }
 
 // emit reads the requested fields of the window's survivors.

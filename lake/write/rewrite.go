@@ -21,8 +21,9 @@ func eachWindow(ctx context.Context, h *datafile.Handle, fields []int, yield fun
 		cursors[i].Attach(h, field)
 		defer cursors[i].Detach()
 	}
-	for first := int64(0); first < h.Rows && err == nil; first += stepRows {
-		window := rowset.Range{From: first, To: min(first+stepRows, h.Rows)}
+	step, err := h.WindowRows(ctx, fields, stepRows)
+	for first := int64(0); first < h.Rows && err == nil; first += step {
+		window := rowset.Range{From: first, To: min(first+step, h.Rows)}
 		for i := range cursors {
 			if rows.Columns[i], err = cursors[i].Read(ctx, window, nil); err != nil {
 				return err
