@@ -63,7 +63,7 @@ func (s *Session) plan(ctx context.Context, query *syntax.Select, result *Result
 	binding.Open = func(names []syntax.TableName) (tables []plan.Table, err error) {
 		opened, err = s.openTables(ctx, names)
 		for i, table := range opened {
-			tables = append(tables, plan.Table{Index: i, Name: table.Name(), Fields: table.Schema().Fields})
+			tables = append(tables, plan.Table{Index: i, Name: table.Name(), Fields: table.Schema().Fields, Schema: table.Schema()})
 		}
 		return tables, err
 	}

@@ -28,7 +28,11 @@ func (b *binder) bindFrom(relation syntax.Relation) (Node, *scope, error) {
 		}
 		scan := b.scanAll(b.stored[r])
 		scan.Alias = from.name
-		return scan, from.offer(scan.Columns()), b.spend(r.Position, len(scan.Read))
+		node, err := b.inPartitions(scan, r.Partitions)
+		if err != nil {
+			return nil, nil, err
+		}
+		return node, from.offer(scan.Columns()), b.spend(r.Position, len(scan.Read))
 	default:
 		return &Single{}, &scope{columns: newNamespace(nil)}, nil
 	}

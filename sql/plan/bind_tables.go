@@ -145,6 +145,9 @@ func (f *tableFinder) table(table *syntax.Table, visible visibleQueries, depth i
 			if name.Version != "" {
 				return table.Errorf("%q is a WITH query, which has no versions", name.Name)
 			}
+			if table.Partitions != nil {
+				return table.Errorf("%q is a WITH query, which has no partitions", name.Name)
+			}
 			f.named[table] = named
 			return f.query(named.Query, itsVisible, depth+1)
 		}

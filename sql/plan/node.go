@@ -4,6 +4,7 @@ package plan
 import (
 	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/sql/expr"
 )
 
@@ -37,6 +38,7 @@ type Table struct {
 	Index  int
 	Name   string // As in db.t$ro.
 	Fields []types.Field
+	Schema *snapshot.Schema // Needed only to read partitions by name.
 }
 
 // Scan reads a table. The binder sets the first group of fields; the optimiser sets the rest.

@@ -32,7 +32,7 @@ var unsupported = map[string]string{
 	"UNION": "UNION", "INTERSECT": "INTERSECT", "EXCEPT": "EXCEPT between queries", "MINUS": "MINUS",
 	"OVER": "a window function (OVER)", "WINDOW": "WINDOW", "QUALIFY": "QUALIFY", "LATERAL": "LATERAL VIEW",
 	"SEMI": "SEMI JOIN", "ANTI": "ANTI JOIN", "NATURAL": "NATURAL JOIN", "ASOF": "ASOF JOIN", "STRAIGHT_JOIN": "STRAIGHT_JOIN",
-	"TABLESAMPLE": "TABLESAMPLE", "PARTITION": "PARTITION after a table", "PIVOT": "PIVOT", "UNPIVOT": "UNPIVOT",
+	"TABLESAMPLE": "TABLESAMPLE", "PARTITION": "PARTITION in this place", "PIVOT": "PIVOT", "UNPIVOT": "UNPIVOT",
 	"INTO": "SELECT INTO", "FETCH": "FETCH FIRST", "OFFSET": "OFFSET without LIMIT", "COLLATE": "COLLATE",
 	"ILIKE": "ILIKE", "ISNULL": "ISNULL after a value", "NOTNULL": "NOTNULL after a value",
 	"[": "a subscript", "->": "the operator ->", "::": "a cast with ::", "=>": "a named argument",

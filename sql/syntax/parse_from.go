@@ -70,6 +70,14 @@ func (p *parser) relation() Relation {
 	if p.at("(") {
 		fail(at, "the table function %s is not supported", excerpt(table.Name.Name))
 	}
+	if p.at("PARTITION") || p.atPair("PARTITIONS", "(") {
+		for _, item := range p.partitionValues() {
+			if item.Value != nil || item.Name.Text == "*" {
+				fail(item.Name, "PARTITION in a query takes the names of RANGE or LIST partitions; use WHERE")
+			}
+			table.Partitions = append(table.Partitions, item.Name)
+		}
+	}
 	table.Alias = p.alias()
 	if p.at("FOR") && table.Alias != "" && p.peek().key != "UPDATE" {
 		fail(p.token, "FOR VERSION AS OF must come before the alias")

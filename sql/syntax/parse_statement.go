@@ -15,6 +15,7 @@ func (p *parser) statement() Statement {
 		if p.atQuery() {
 			return p.explain()
 		}
+		p.acceptTableWord()
 		return &Describe{Table: p.tableName()}
 	case p.accept("USE"):
 		return &Use{Database: p.databaseName()}

@@ -114,6 +114,8 @@ type Table struct {
 	Position
 	Name  TableName
 	Alias string
+	// Partitions are the RANGE or LIST partitions that a query reads; nil is all.
+	Partitions []Name
 }
 
 // Derived reads a query in parentheses.
