@@ -5,6 +5,7 @@ package interop
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,7 +28,9 @@ type reply struct {
 
 var sharedJVM = sync.OnceValue(func() *jvm {
 	command := exec.Command(paimon, "serve")
-	command.Env = append(os.Environ(), "JDK_JAVA_OPTIONS=-Xmx2g -XX:TieredStopAtLevel=1") // The tables are too small to repay optimising.
+	// The tables are too small to repay optimising. Native codecs in many threads hold up the collector, which must not give up.
+	command.Env = append(os.Environ(),
+		"JDK_JAVA_OPTIONS=-Xmx4g -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100")
 	j, replies := &jvm{requests: json.NewEncoder(must(command.StdinPipe()))}, json.NewDecoder(must(command.StdoutPipe()))
 	var stderr tail
 	command.Stderr = &stderr
@@ -38,8 +41,9 @@ var sharedJVM = sync.OnceValue(func() *jvm {
 				j.waiting[r.ID] <- r
 				j.mu.Unlock()
 			}
+			stray, _ := io.ReadAll(replies.Buffered())
 			_ = command.Process.Kill()
-			j.end(fmt.Errorf("the JVM ended: %w\n%s", command.Wait(), &stderr))
+			j.end(fmt.Errorf("the JVM ended: %w\n%s%s", command.Wait(), stray, &stderr))
 		}()
 	}
 	return j
