@@ -23,7 +23,6 @@ type Options struct {
 	Keys      predicate.Predicate
 	SliceRows int64 // How many rows of the largest run make one goroutine's piece of work.
 	Budget    *memory.Budget
-	RowsRead  *atomic.Int64 // Counts the keys that are read; may be nil.
 
 	// The rest is for a [Stream].
 	Fields    []int // What it reads; [datafile.Kind] must be among them.
@@ -36,13 +35,12 @@ type Options struct {
 
 // Merge finds the losers of one section. Goroutines share it, and the work.
 type Merge struct {
-	section  Section
-	engine   engine.Engine
-	options  Options
-	remote   bool
-	pinned   []*datafile.Handle
-	newest   []int64 // The highest sequence number of each run.
-	rowsRead *atomic.Int64
+	section Section
+	engine  engine.Engine
+	options Options
+	remote  bool
+	pinned  []*datafile.Handle
+	newest  []int64 // The highest sequence number of each run.
 	// allowance is how many more keys lookups may decode: as many as the merge itself would.
 	allowance atomic.Int64
 
@@ -64,10 +62,7 @@ type input struct {
 func NewMerge(section Section, options Options) *Merge {
 	m := &Merge{
 		section: section, engine: options.Engine, options: options, remote: section[0][0].Source.Remote,
-		rowsRead: options.RowsRead, newest: make([]int64, len(section)), account: options.Budget.Account("merging"),
-	}
-	if m.rowsRead == nil {
-		m.rowsRead = new(atomic.Int64)
+		newest: make([]int64, len(section)), account: options.Budget.Account("merging"),
 	}
 	files := slices.Concat(section...)
 	for i, run := range section {

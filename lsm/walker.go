@@ -164,7 +164,6 @@ func (w *walker) peek(ctx context.Context, limit int64) error {
 func (w *walker) pass(ctx context.Context, n int) error {
 	window := rowset.Range{From: w.window.From, To: w.window.From + int64(n)}
 	w.advance(window.To)
-	w.merge.rowsRead.Add(int64(n))
 	if n == w.keys.Len {
 		return nil
 	}

@@ -68,7 +68,7 @@ func (f *Folder) foldColumn(c *column, values *vector.Vector, groups *Groups) (e
 				state = c.function.add(state, input)
 			case todo == skip, todo >= addLate && !c.aggregated:
 			case todo == addLate:
-				state = c.addLate(state, input)
+				state = c.function.add(input, state)
 			case c.ignoresRetract:
 			case canRetract:
 				state = retractor.retract(state, input)
@@ -82,13 +82,6 @@ func (f *Folder) foldColumn(c *column, values *vector.Vector, groups *Groups) (e
 		f.takeOrNull(c.field, values)
 	}
 	return err
-}
-
-func (c *column) addLate(state, input int32) int32 {
-	if _, ok := c.function.(keepsOrder); ok && !c.ignoresRetract {
-		return c.function.add(state, input)
-	}
-	return c.function.add(input, state)
 }
 
 func (f *Folder) takeOrNull(field int, values *vector.Vector) {

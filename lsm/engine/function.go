@@ -22,9 +22,6 @@ type retractor interface {
 	retract(state, input int32) int32
 }
 
-// keepsOrder marks a function that puts even a late input after its state.
-type keepsOrder interface{ keepsOrder() }
-
 // options returns the value of fields.<column>.<key>.
 type options func(key string) string
 
