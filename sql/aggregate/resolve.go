@@ -1,50 +1,177 @@
-// Package aggregate holds SQL's aggregate functions: their type rules, and their states for numbered groups.
+// Package aggregate holds SQL's aggregate and window functions: their type rules, and their states for numbered groups.
 package aggregate
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/function"
 )
 
 // minAverageScale is the fewest fraction digits that Doris gives the average of decimals.
 const minAverageScale = 4
 
-// Names returns the names of the aggregate functions, in order.
-func Names() []string { return []string{"any_value", "avg", "count", "max", "min", "sum"} }
-
-// Resolve types a call. The caller must cast its arguments to argumentsAs.
-func Resolve(name string, args []types.Type) (result types.Type, argumentsAs []types.Type, err error) {
-	if !slices.Contains(Names(), name) {
-		return result, nil, fmt.Errorf("%s is not an aggregate function", name)
-	}
-	if name == "count" {
-		return types.Of(types.BigInt), args, nil
-	}
-	if len(args) != 1 {
-		return result, nil, fmt.Errorf("%s takes 1 argument, not %d", name, len(args))
-	}
-	arg := args[0]
-	switch {
-	case !arg.IsScalar():
-	case name != "sum" && name != "avg":
-		return arg.Nullable(), args, nil
-	case arg.IsFloat():
-		return types.Of(types.Double), args, nil
-	case arg.IsString():
-		return types.Of(types.Double), []types.Type{types.Of(types.Double)}, nil
-	case arg.Kind == types.Decimal && name == "sum":
-		return types.DecimalOf(types.MaxPrecision, arg.Scale), args, nil
-	case arg.Kind == types.Decimal:
-		return types.DecimalOf(types.MaxPrecision, max(arg.Scale, minAverageScale)), args, nil
-	case arg.Kind <= types.BigInt && name == "sum":
-		return types.Of(types.BigInt), args, nil
-	case arg.Kind <= types.BigInt:
-		return types.Of(types.Double), args, nil
-	}
-	return result, nil, fmt.Errorf("%s cannot take a value of type %s", name, arg)
+// Signature is a typed call.
+type Signature struct {
+	Function string       // The name that plans use.
+	Args     []types.Type // What the caller must cast the arguments to. Constants must stay literals.
+	Result   types.Type
+	Distinct bool // The function implies DISTINCT.
 }
 
-// CountsDuplicates reports whether DISTINCT changes a function's result.
-func CountsDuplicates(name string) bool { return name == "count" || name == "sum" || name == "avg" }
+// Bind types a call of an aggregate or window function, whose name is in lower case.
+func Bind(name string, args []function.Arg) (Signature, error) {
+	d := lookup(name)
+	if d == nil {
+		return Signature{}, fmt.Errorf("%s is not an aggregate or window function", name)
+	}
+	params, err := d.parameters(name, len(args))
+	if err != nil {
+		return Signature{}, err
+	}
+	first, _, _ := strings.Cut(d.names, " ")
+	s := Signature{Function: strings.TrimPrefix(first, "multi_distinct_"), Distinct: d.traits&alwaysUnique != 0}
+	for i, arg := range args {
+		param := params[min(i, len(params)-1)]
+		if need := checkConstant(param, arg); need != "" {
+			return Signature{}, fmt.Errorf("argument %d of %s must be %s", i+1, name, need)
+		}
+		t, ok := coerce(param, arg.Type)
+		if param == "default" {
+			t, ok = withDefault(s.Args[0], arg)
+			s.Args[0] = t
+		}
+		if !ok {
+			return Signature{}, fmt.Errorf("%s cannot take a value of type %s", name, arg.Type)
+		}
+		s.Args = append(s.Args, t)
+	}
+	s.Result = d.result(s.Args)
+	return s, nil
+}
+
+// Resolve types a call without constants. The caller must cast its arguments to argumentsAs.
+func Resolve(name string, args []types.Type) (result types.Type, argumentsAs []types.Type, err error) {
+	known := make([]function.Arg, len(args))
+	for i, t := range args {
+		known[i].Type = t
+	}
+	s, err := Bind(name, known)
+	return s.Result, s.Args, err
+}
+
+// parameters returns the kinds of d's parameters, if it can take that many arguments.
+func (d *definition) parameters(name string, count int) ([]string, error) {
+	split := func(list string) []string {
+		return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune("[], .", r) })
+	}
+	required, _, _ := strings.Cut(d.params, "[")
+	params, fewest := split(d.params), len(split(required))
+	switch {
+	case count >= fewest && (count <= len(params) || strings.Contains(d.params, "...")):
+		return params, nil
+	case fewest == 1 && d.params == params[0]:
+		return nil, fmt.Errorf("%s takes 1 argument, not %d", name, count)
+	}
+	return nil, fmt.Errorf("%s expects (%s), not %d arguments", name, d.params, count)
+}
+
+// checkConstant says what an argument should be, if its parameter takes only some constants and it is none of them.
+func checkConstant(param string, arg function.Arg) (need string) {
+	known := arg.Constant && !arg.Value.IsNull()
+	whole := known && arg.Type.IsInteger()
+	switch {
+	case param == "size" && (!whole || arg.Value.Int64() < 1):
+		return "a positive integer constant"
+	case param == "offset" && (!whole || arg.Value.Int64() < 0):
+		return "an integer constant that is not negative"
+	case param == "flag" && (!known || arg.Type.Kind > types.BigInt):
+		return "TRUE or FALSE"
+	case param == "fraction" && (!known || !arg.Type.IsNumber() || !isFraction(arg)):
+		return "a constant from 0 to 1"
+	}
+	return ""
+}
+
+func isFraction(arg function.Arg) bool {
+	f := arg.Value.Float()
+	if !arg.Type.IsFloat() {
+		f = types.DecimalToFloat(arg.Value.Int, arg.Type.Scale)
+	}
+	return f >= 0 && f <= 1
+}
+
+// coerce returns the type that an argument takes as a parameter of some kind.
+func coerce(param string, t types.Type) (types.Type, bool) {
+	numeric := t.Kind <= types.Decimal || t.IsString()
+	switch param {
+	case "number":
+		if t.IsString() {
+			t = types.Of(types.Double)
+		}
+		return t, numeric
+	case "double", "fraction":
+		return types.Of(types.Double), numeric
+	case "boolean", "flag":
+		return types.Of(types.Boolean), numeric
+	case "size", "offset":
+		return types.Of(types.BigInt), true
+	case "integer":
+		if !t.IsInteger() {
+			t = types.Of(types.BigInt)
+		}
+		return t, numeric
+	case "string", "separator":
+		if t.IsScalar() && t.Class() != types.BytesClass {
+			t = types.Of(types.Varchar)
+		}
+		return t, t.IsScalar()
+	case "scalar":
+		return t, t.IsScalar()
+	}
+	return t, t.Kind != types.Opaque
+}
+
+// withDefault returns the type of a value that another may stand in for.
+func withDefault(value types.Type, standIn function.Arg) (types.Type, bool) {
+	switch {
+	case standIn.Type.Kind == types.Null, value.Equal(standIn.Type):
+		return value, true
+	case standIn.Constant && standIn.Type.IsString() && value.Kind != types.Null && !value.IsString():
+		return value, value.IsScalar()
+	}
+	common, err := function.Common(value, standIn.Type)
+	return common, err == nil
+}
+
+func returns(kind types.Kind) func([]types.Type) types.Type {
+	return func([]types.Type) types.Type { return types.Of(kind) }
+}
+
+func likeFirst(args []types.Type) types.Type { return args[0].Nullable() }
+
+func sumType(args []types.Type) types.Type {
+	switch arg := args[0]; {
+	case arg.IsFloat():
+		return types.Of(types.Double)
+	case arg.Kind == types.Decimal:
+		return types.DecimalOf(types.MaxPrecision, arg.Scale)
+	}
+	return types.Of(types.BigInt)
+}
+
+func averageType(args []types.Type) types.Type {
+	if arg := args[0]; arg.Kind == types.Decimal {
+		return types.DecimalOf(types.MaxPrecision, max(arg.Scale, minAverageScale))
+	}
+	return types.Of(types.Double)
+}
+
+func arrayType(args []types.Type) types.Type {
+	return types.Type{Kind: types.Array, Fields: []types.Field{{Name: "element", Type: args[0].Nullable()}}}
+}
+
+func mapType(args []types.Type) types.Type {
+	return types.Type{Kind: types.Map, Fields: []types.Field{{Name: "key", Type: args[0].Nullable()}, {Name: "value", Type: args[1].Nullable()}}}
+}
