@@ -41,7 +41,44 @@ func (n *Join) Columns() []Column {
 	if n.Output != nil {
 		return n.Output
 	}
+	switch {
+	case n.Kind == LeftMark:
+		return slices.Concat(n.Left.Columns(), []Column{n.Mark})
+	case !n.Kind.ShowsLeft():
+		return n.Right.Columns()
+	case !n.Kind.ShowsRight():
+		return n.Left.Columns()
+	}
 	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+// Columns implements [Node].
+func (n *Values) Columns() []Column { return n.Output }
+
+// Columns implements [Node].
+func (n *Union) Columns() []Column { return n.Output }
+
+// Columns implements [Node].
+func (n *Shared) Columns() []Column { return n.Body.Columns() }
+
+// Columns implements [Node].
+func (n *SharedScan) Columns() []Column { return columnsOf(n.Read) }
+
+// Columns implements [Node].
+func (n *GroupingSets) Columns() []Column {
+	return slices.Concat(columnsOf(n.Keys), columnsOf(n.Calls), []Column{n.Set})
+}
+
+// Columns implements [Node].
+func (n *Window) Columns() []Column { return slices.Concat(n.Input.Columns(), columnsOf(n.Calls)) }
+
+// Columns implements [Node].
+func (n *Explode) Columns() []Column {
+	columns := slices.Concat(n.Input.Columns(), n.Elements)
+	if n.Position.ID != 0 {
+		columns = append(columns, n.Position)
+	}
+	return columns
 }
 
 // Inputs implements [Node].
@@ -70,3 +107,30 @@ func (n *Fetch) Inputs() []*Node { return []*Node{&n.Input} }
 
 // Inputs implements [Node].
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+
+// Inputs implements [Node].
+func (*Values) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (*SharedScan) Inputs() []*Node { return nil }
+
+// Inputs implements [Node].
+func (n *Shared) Inputs() []*Node { return []*Node{&n.Source, &n.Body} }
+
+// Inputs implements [Node].
+func (n *GroupingSets) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Explode) Inputs() []*Node { return []*Node{&n.Input} }
+
+// Inputs implements [Node].
+func (n *Union) Inputs() []*Node {
+	inputs := make([]*Node, len(n.Branches))
+	for i := range n.Branches {
+		inputs[i] = &n.Branches[i].Input
+	}
+	return inputs
+}

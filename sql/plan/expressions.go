@@ -4,33 +4,117 @@ import "github.com/tarnlake/tarn/sql/expr"
 
 // Expressions returns what a node evaluates over the columns of its inputs, or a scan over those that it reads.
 func Expressions(node Node) (all []*expr.Expr) {
+	EachExpression(node, func(e **expr.Expr) {
+		if join, ok := node.(*Join); ok && e == &join.Condition {
+			all = append(all, (*e).Conjuncts()...)
+		} else {
+			all = append(all, *e)
+		}
+	})
+	eachColumnUse(node, func(c *Column) { all = append(all, c.Ref()) })
+	return all
+}
+
+// EachExpression visits the fields of a node that hold an expression, so that a rewrite can replace them.
+func EachExpression(node Node, visit func(**expr.Expr)) {
+	v := visitor(visit)
 	switch n := node.(type) {
 	case *Scan:
-		all = append(all, n.Filters...)
+		v.list(n.Filters)
 	case *Filter:
-		all = append(all, n.Condition)
+		v(&n.Condition)
 	case *Join:
-		all = n.Condition.Conjuncts()
-		for _, key := range n.Keys {
-			all = append(all, key.Left, key.Right)
-		}
+		v.join(n)
 	case *Project:
-		for _, output := range n.Outputs {
-			all = append(all, output.Expr)
-		}
+		v.computed(n.Outputs)
 	case *Aggregate:
-		for _, key := range n.Keys {
-			all = append(all, key.Expr)
+		v.computed(n.Keys)
+		v.calls(n.Calls)
+	case *GroupingSets:
+		v.computed(n.Keys)
+		v.calls(n.Calls)
+	case *Window:
+		for i := range n.Calls {
+			call := &n.Calls[i]
+			v.call(&call.AggregateCall)
+			v.optional(&call.Frame.Start.Edge)
+			v.optional(&call.Frame.End.Edge)
 		}
-		for _, call := range n.Calls {
-			all = append(all, call.Args...)
+	case *Explode:
+		v(&n.Value)
+	case *Values:
+		for _, row := range n.Rows {
+			v.list(row)
 		}
-	case *Sort:
-		for _, key := range n.Keys {
-			all = append(all, key.Column.Ref())
-		}
-	case *Fetch:
-		all = append(all, n.Locator.Ref())
 	}
-	return all
+}
+
+type visitor func(**expr.Expr)
+
+func (v visitor) optional(e **expr.Expr) {
+	if *e != nil {
+		v(e)
+	}
+}
+
+func (v visitor) list(list []*expr.Expr) {
+	for i := range list {
+		v(&list[i])
+	}
+}
+
+func (v visitor) computed(columns []Computed) {
+	for i := range columns {
+		v(&columns[i].Expr)
+	}
+}
+
+func (v visitor) calls(calls []AggregateCall) {
+	for i := range calls {
+		v.call(&calls[i])
+	}
+}
+
+func (v visitor) call(call *AggregateCall) {
+	v.list(call.Args)
+	for i := range call.OrderBy {
+		v(&call.OrderBy[i].Expr)
+	}
+}
+
+func (v visitor) join(n *Join) {
+	v.optional(&n.Condition)
+	for i := range n.Keys {
+		v(&n.Keys[i].Left)
+		v(&n.Keys[i].Right)
+	}
+	if n.In != nil {
+		v(&n.In.Left)
+		v(&n.In.Right)
+	}
+}
+
+// eachColumnUse visits the fields of a node that name a column of an input outside any expression.
+func eachColumnUse(node Node, visit func(*Column)) {
+	var order []SortKey
+	switch n := node.(type) {
+	case *Sort:
+		order = n.Keys
+	case *Fetch:
+		visit(&n.Locator)
+	case *Window:
+		for i := range n.Partition {
+			visit(&n.Partition[i])
+		}
+		order = n.Order
+	case *Union:
+		for _, branch := range n.Branches {
+			for i := range branch.Take {
+				visit(&branch.Take[i])
+			}
+		}
+	}
+	for i := range order {
+		visit(&order[i].Column)
+	}
 }

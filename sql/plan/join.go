@@ -2,7 +2,8 @@ package plan
 
 import "github.com/tarnlake/tarn/sql/expr"
 
-// JoinKind says which unmatched rows a join keeps. A cross join is an inner join without a condition.
+// JoinKind says what a join makes of the pairs of rows that match: those for which Keys and Condition are all true.
+// Every kind may have any condition, or none. A cross join is an inner join without a condition.
 type JoinKind uint8
 
 // The kinds.
@@ -11,13 +12,28 @@ const (
 	LeftOuter
 	RightOuter
 	FullOuter
+	LeftSemi      // The left rows that have a match, once each, and only the left columns.
+	RightSemi     // The same of the right input.
+	LeftAnti      // The left rows that have no match, and only the left columns.
+	RightAnti     // The same of the right input.
+	NullAwareAnti // NOT IN: the left rows for which a LeftMark with the same In would give FALSE; only the left columns.
+	LeftMark      // Every left row, once, with the left columns and Mark.
+	LeftSingle    // As LeftOuter, but a left row with two matches is the error "a scalar subquery gave more than one row".
 )
 
+// ShowsLeft reports whether the left input's columns are among the join's.
+func (k JoinKind) ShowsLeft() bool { return k != RightSemi && k != RightAnti }
+
+// ShowsRight reports whether the right input's columns are among the join's.
+func (k JoinKind) ShowsRight() bool { return k <= FullOuter || k == LeftSingle || !k.ShowsLeft() }
+
 // KeepsLeft reports whether unmatched rows of the left input are kept.
-func (k JoinKind) KeepsLeft() bool { return k == LeftOuter || k == FullOuter }
+func (k JoinKind) KeepsLeft() bool {
+	return k == LeftOuter || k == FullOuter || k == LeftAnti || k == NullAwareAnti || k == LeftMark || k == LeftSingle
+}
 
 // KeepsRight reports whether unmatched rows of the right input are kept.
-func (k JoinKind) KeepsRight() bool { return k == RightOuter || k == FullOuter }
+func (k JoinKind) KeepsRight() bool { return k == RightOuter || k == FullOuter || k == RightAnti }
 
 // Strategy is how a join's rows find each other.
 type Strategy uint8
@@ -38,6 +54,12 @@ type Join struct {
 	Left, Right Node
 	Condition   *expr.Expr // Nil if there is none. After optimising, what Keys leave over.
 	Hint        Strategy   // Broadcast or Shuffle, if the user asked for one.
+	// In is the comparison of an IN, whose sides have one type. A NullAwareAnti has it, and a LeftMark may.
+	// It is no part of what makes a match.
+	In *JoinKey
+	// Mark is the BOOLEAN that a LeftMark adds. Without In, it says whether the row has a match. With In, it is TRUE
+	// if In is true for some match, else NULL if In is NULL for some match, else FALSE, as when there is no match.
+	Mark Column
 
 	Keys      []JoinKey
 	Output    []Column // The columns still needed above; nil until they are pruned.
@@ -91,7 +113,7 @@ func Source(node Node) *Scan {
 		case *Project:
 			node = n.Input
 		case *Join:
-			if n.Kind.KeepsRight() {
+			if n.Kind.KeepsRight() || !n.Kind.ShowsLeft() {
 				return nil
 			}
 			node = n.Left

@@ -120,8 +120,16 @@ type Aggregate struct {
 type AggregateCall struct {
 	Column
 	Function string
-	Args     []*expr.Expr
+	Args     []*expr.Expr // With constants such as a percentile's fraction or group_concat's separator, as literals.
 	Distinct bool
+	OrderBy  []OrderTerm // The order in which the call must see a group's rows, as in group_concat(x ORDER BY y).
+}
+
+// OrderTerm is one term of the ORDER BY inside an aggregate call.
+type OrderTerm struct {
+	Expr       *expr.Expr
+	Descending bool
+	NullsFirst bool
 }
 
 // SortKey is one term of an ORDER BY.
