@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sort"
 
-	"github.com/tarnlake/tarn/internal/format/parquet"
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/rowset"
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -18,8 +18,8 @@ type Cursor struct {
 	handle   *Handle
 	field    int
 	constant *vector.Vector
-	column   *parquet.Column
-	reader   *parquet.Reader
+	column   format.Column
+	reader   format.Reader
 	cast     *cast
 	page     rowset.Range
 

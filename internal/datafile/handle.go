@@ -3,13 +3,12 @@ package datafile
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/tarnlake/tarn/internal/deletionvector"
 	"github.com/tarnlake/tarn/internal/fileindex"
-	"github.com/tarnlake/tarn/internal/format/parquet"
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/rowset"
 	"github.com/tarnlake/tarn/internal/storage"
 )
@@ -20,26 +19,15 @@ type Handle struct {
 	users int // Guarded by the file's lock, like columns.
 
 	open      []openPart
-	columns   map[int]*parquet.Column
-	deletions once[*roaring.Bitmap]
-	keyPages  once[[]Page]
+	columns   map[int]format.Column
+	deletions format.Lazy[*roaring.Bitmap]
+	keyPages  format.Lazy[[]Page]
 }
 
 type openPart struct {
 	source, indexFile *storage.File
-	parquet           once[*parquet.File]
-	index             once[*fileindex.Index]
-}
-
-type once[T any] struct {
-	sync.Once
-	value T
-	err   error
-}
-
-func (o *once[T]) get(load func() (T, error)) (T, error) {
-	o.Do(func() { o.value, o.err = load() })
-	return o.value, o.err
+	data              format.Lazy[format.File]
+	index             format.Lazy[*fileindex.Index]
 }
 
 // Open returns the handle that all of f's current users share. Each must close it.
@@ -68,7 +56,7 @@ func (h *Handle) Close() {
 		column.Close()
 	}
 	for i := range h.open {
-		if file := h.open[i].parquet.value; file != nil {
+		if file, ok := h.open[i].data.Loaded(); ok {
 			file.Close()
 		}
 		for _, source := range [...]*storage.File{h.open[i].source, h.open[i].indexFile} {
@@ -91,9 +79,9 @@ func (h *Handle) Forget(keep func(field int) bool) {
 	}
 }
 
-func (h *Handle) parquetFile(ctx context.Context, part int) (*parquet.File, error) {
+func (h *Handle) dataFile(ctx context.Context, part int) (format.File, error) {
 	open := &h.open[part]
-	return open.parquet.get(func() (*parquet.File, error) {
+	return open.data.Get(func() (format.File, error) {
 		entry := h.parts[part].entry
 		path, err := h.Source.layout.DataFile(entry)
 		if err != nil {
@@ -103,13 +91,13 @@ func (h *Handle) parquetFile(ctx context.Context, part int) (*parquet.File, erro
 		if open.source, err = path.Open(ctx, entry.File.Size); err != nil {
 			return nil, err
 		}
-		return parquet.Open(ctx, open.source, entry.File.Rows)
+		return h.Source.openFormat(ctx, &h.parts[part], open.source)
 	})
 }
 
 // column returns a field that is stored.
-func (h *Handle) column(ctx context.Context, field int, from origin) (*parquet.Column, error) {
-	file, err := h.parquetFile(ctx, from.part)
+func (h *Handle) column(ctx context.Context, field int, from origin) (format.Column, error) {
+	file, err := h.dataFile(ctx, from.part)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +111,7 @@ func (h *Handle) column(ctx context.Context, field int, from origin) (*parquet.C
 		return nil, err
 	}
 	if h.columns == nil {
-		h.columns = map[int]*parquet.Column{}
+		h.columns = map[int]format.Column{}
 	}
 	h.columns[field] = column
 	return column, nil
@@ -145,8 +133,8 @@ func (h *Handle) Prefetch(ctx context.Context, fields []int, rows rowset.Set) (r
 	}
 	var releases []func()
 	for part, ranges := range extents {
-		if len(ranges) > 0 {
-			releases = append(releases, h.open[part].parquet.value.Prefetch(ctx, ranges))
+		if file, ok := h.open[part].data.Loaded(); ok && len(ranges) > 0 {
+			releases = append(releases, file.Prefetch(ctx, ranges))
 		}
 	}
 	return func() {
@@ -162,7 +150,7 @@ func (h *Handle) Deleted(ctx context.Context) (*roaring.Bitmap, error) {
 	if at == nil {
 		return nil, nil
 	}
-	return h.deletions.get(func() (*roaring.Bitmap, error) {
+	return h.deletions.Get(func() (*roaring.Bitmap, error) {
 		path, err := h.Source.layout.DeletionFile(h.parts[len(h.parts)-1].entry)
 		if err != nil {
 			return nil, err

@@ -81,7 +81,7 @@ func (h *Handle) indexedColumn(ctx context.Context, field int, domain predicate.
 
 // index opens a part's indexes, which are embedded or else in the extra file at a position.
 func (h *Handle) index(ctx context.Context, part, beside int) (*fileindex.Index, error) {
-	return h.open[part].index.get(func() (*fileindex.Index, error) { return h.openIndex(ctx, part, beside) })
+	return h.open[part].index.Get(func() (*fileindex.Index, error) { return h.openIndex(ctx, part, beside) })
 }
 
 func (h *Handle) openIndex(ctx context.Context, part, beside int) (*fileindex.Index, error) {

@@ -3,7 +3,7 @@ package datafile
 import (
 	"context"
 
-	"github.com/tarnlake/tarn/internal/format/parquet"
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/rowset"
 )
@@ -19,21 +19,21 @@ type Page struct {
 
 // ByRowGroups uses the statistics of row groups.
 func (h *Handle) ByRowGroups(ctx context.Context, rows rowset.Set, p predicate.Predicate) (rowset.Set, error) {
-	return h.narrow(ctx, rows, p, func(c *parquet.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
+	return h.narrow(ctx, rows, p, func(c format.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
 		return judge(ctx, c.RowGroups, rows, domain, predicate.Some)
 	})
 }
 
 // ByBloomFilters uses the bloom filters of row groups.
 func (h *Handle) ByBloomFilters(ctx context.Context, rows rowset.Set, p predicate.Predicate) (rowset.Set, error) {
-	return h.narrow(ctx, rows, p, func(c *parquet.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
+	return h.narrow(ctx, rows, p, func(c format.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
 		return c.ProbeBloom(ctx, rows, domain)
 	})
 }
 
 // ByPages uses the statistics of pages.
 func (h *Handle) ByPages(ctx context.Context, rows rowset.Set, p predicate.Predicate) (rowset.Set, error) {
-	return h.narrow(ctx, rows, p, func(c *parquet.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
+	return h.narrow(ctx, rows, p, func(c format.Column, rows rowset.Set, domain predicate.Domain) (rowset.Set, error) {
 		return judge(ctx, c.Pages, rows, domain, predicate.Some)
 	})
 }
@@ -58,7 +58,7 @@ func (h *Handle) Pages(ctx context.Context, rows rowset.Set, field int) (pages [
 }
 
 // trusted returns a field's column, or nil unless it is stored as it is read.
-func (h *Handle) trusted(ctx context.Context, field int) (*parquet.Column, error) {
+func (h *Handle) trusted(ctx context.Context, field int) (format.Column, error) {
 	if from := h.origin(field); from.part >= 0 && !from.retyped {
 		return h.column(ctx, field, from)
 	}
@@ -67,7 +67,7 @@ func (h *Handle) trusted(ctx context.Context, field int) (*parquet.Column, error
 
 // judge returns those of rows whose stretch gets at least the given verdict.
 func judge(
-	ctx context.Context, stretches func(context.Context, rowset.Set, parquet.Visit) error,
+	ctx context.Context, stretches func(context.Context, rowset.Set, format.Visit) error,
 	rows rowset.Set, domain predicate.Domain, least predicate.Verdict,
 ) (rowset.Set, error) {
 	var kept rowset.Set
@@ -81,7 +81,7 @@ func judge(
 
 func (h *Handle) narrow(
 	ctx context.Context, rows rowset.Set, p predicate.Predicate,
-	leaf func(*parquet.Column, rowset.Set, predicate.Domain) (rowset.Set, error),
+	leaf func(format.Column, rowset.Set, predicate.Domain) (rowset.Set, error),
 ) (_ rowset.Set, err error) {
 	switch {
 	case len(rows) == 0:

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,10 +25,10 @@ func (t *Target) orderMetadata() map[string]string {
 
 // Order returns the fields by which the file is sorted, with NULL first: the key, or else what the footer records.
 func (h *Handle) Order(ctx context.Context) (fields []int, err error) {
-	if len(h.Source.Key) > 0 || len(h.parts) > 1 || path.Ext(h.Name) != ".parquet" {
+	if len(h.Source.Key) > 0 || len(h.parts) > 1 || formatOf(h.Name) != "parquet" {
 		return h.Source.Key, nil
 	}
-	file, err := h.parquetFile(ctx, 0)
+	file, err := h.dataFile(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

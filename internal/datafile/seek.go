@@ -82,7 +82,7 @@ func (h *Handle) pagesAround(ctx context.Context, field int, v types.Value) (row
 	if h.Source.Schema.Fields[field].Type.IsFloat() {
 		return around, nil
 	}
-	pages, err := h.keyPages.get(func() ([]Page, error) { return h.Pages(ctx, h.AllRows(), field) })
+	pages, err := h.keyPages.Get(func() ([]Page, error) { return h.Pages(ctx, h.AllRows(), field) })
 	// Cut or missing bounds need not be in order. A search still ends next to a page that is proved to lie outside.
 	first := sort.Search(len(pages), func(i int) bool {
 		return pages[i].Stats.Max.IsNull() || types.Compare(pages[i].Stats.Max, v) >= 0

@@ -9,14 +9,12 @@ package datafile
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tarnlake/tarn/internal/binaryrow"
-	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/snapshot"
@@ -108,8 +106,8 @@ func (s *Source) Files(entries []*snapshot.Entry, partition []types.Value) ([]*F
 // describe fills f from entries, newest first.
 func (s *Source) describe(f *File, parts []part, entries []*snapshot.Entry, partition []types.Value) (err error) {
 	for i, entry := range entries {
-		if format := strings.TrimPrefix(path.Ext(entry.File.Name), "."); format != "parquet" {
-			return fault.Unsupportedf("data files in the %s format are not supported (%s)", strings.ToUpper(format), entry.File.Name)
+		if err := CheckFormat(entry.File.Name); err != nil {
+			return err
 		}
 		parts[i].entry, parts[i].schema = entry, s.stored[entry.File.SchemaID]
 	}

@@ -18,7 +18,7 @@ func (h *Handle) WindowRows(ctx context.Context, fields []int, most int64) (int6
 			continue
 		}
 		if from := h.origin(field); from.part >= 0 && from.stored.Type.Class() == types.BytesClass {
-			file, err := h.parquetFile(ctx, from.part)
+			file, err := h.dataFile(ctx, from.part)
 			if err != nil {
 				return 0, err
 			}

@@ -19,7 +19,7 @@ var order = strings.Fields(`
 	internal/types internal/storage internal/memory internal/cache
 	internal/vector internal/vector/arrowbatch internal/binaryrow internal/rowset internal/hashtable
 	internal/predicate internal/sorter
-	internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output
+	internal/format internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output
 	snapshot snapshot/commit snapshot/expire internal/doris
 	internal/datafile
 	lsm/engine lsm

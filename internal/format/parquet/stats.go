@@ -12,7 +12,7 @@ import (
 )
 
 // Visit is called with stretches of rows, in order, and what is known of their values.
-type Visit func(rows rowset.Range, stats predicate.Stats)
+type Visit = func(rows rowset.Range, stats predicate.Stats)
 
 // RowGroups visits the row groups that hold any of rows.
 func (c *Column) RowGroups(_ context.Context, rows rowset.Set, visit Visit) error {
