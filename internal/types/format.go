@@ -24,6 +24,8 @@ func AppendText(dst []byte, v Value, t Type, zone *time.Location) []byte {
 		return AppendTime(dst, v.Int64(), t.Precision)
 	case Timestamp, TimestampLTZ:
 		return AppendTimestamp(dst, v.Int, t, zone)
+	case Array, Map, Multiset, Row:
+		return appendNested(dst, v, t, zone)
 	default:
 		return AppendDecimal(dst, v.Int, t.Scale)
 	}

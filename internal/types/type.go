@@ -56,7 +56,7 @@ type Type struct {
 	Precision int     // Of decimals, times and timestamps.
 	Scale     int     // Of decimals.
 	Fields    []Field // An array's or multiset's element, a map's key and value, or a row's fields.
-	Name      string  // How the schema spells an Opaque type.
+	Name      string  // How the schema spells an Opaque type, or VARIANT.
 }
 
 // Field is a column, or a member of a nested type. ID survives a rename.
@@ -102,16 +102,18 @@ func (t Type) IsBinary() bool { return t.Kind == Binary || t.Kind == Varbinary }
 // IsTimestamp reports whether t is a timestamp, with or without a local zone.
 func (t Type) IsTimestamp() bool { return t.Kind == Timestamp || t.Kind == TimestampLTZ }
 
-// IsScalar reports whether a [Value] can hold a value of t.
+// IsScalar reports whether t is neither nested nor [Opaque].
 func (t Type) IsScalar() bool { return t.Kind <= TimestampLTZ }
 
-// Class returns how values of a scalar type are held.
+// Class returns how values of t are held.
 func (t Type) Class() Class {
 	switch {
 	case t.IsFloat():
 		return FloatClass
 	case t.IsString(), t.IsBinary():
 		return BytesClass
+	case t.IsNested():
+		return NestedClass
 	default:
 		return IntClass
 	}
@@ -152,7 +154,7 @@ var kindNames = [...]string{
 func (t Type) String() string {
 	name := kindNames[t.Kind]
 	switch {
-	case t.Kind == Opaque:
+	case t.Name != "":
 		return t.Name
 	case t.Kind == Varchar && t.Length == Unbounded:
 		return "STRING"

@@ -15,9 +15,10 @@ const (
 	IntClass
 	FloatClass
 	BytesClass
+	NestedClass
 )
 
-// Value is one scalar, without its type. The zero Value is NULL.
+// Value is one value, without its type. The zero Value is NULL.
 // It serves literals, statistics and keys; rows travel in vectors.
 type Value struct {
 	Class Class
@@ -63,6 +64,8 @@ func Compare(a, b Value) int {
 		return cmp.Compare(a.Class, b.Class)
 	case a.Class == BytesClass:
 		return strings.Compare(a.Str, b.Str)
+	case a.Class == NestedClass:
+		return compareNested(a, b)
 	case a.Class == FloatClass:
 		return cmp.Compare(FloatRank(a.Float()), FloatRank(b.Float()))
 	default:

@@ -1,6 +1,6 @@
 package vector
 
-// Append copies all rows of src to the end of v, strings included, widening integers as needed.
+// Append copies all rows of src to the end of v, strings and children included, widening integers as needed.
 // v must be new, or have been [Vector.Reset] and only appended to since. It stays flat.
 func (v *Vector) Append(src, scratch *Vector) {
 	if v.Len == 0 {
@@ -10,13 +10,19 @@ func (v *Vector) Append(src, scratch *Vector) {
 		v.As(src.Width, wider)
 		v.Width, v.data, v.own.data = wider.Width, wider.data, wider.data
 	}
-	src = src.As(v.Width, scratch)
+	if v.Width == List {
+		src = src.Packed(scratch)
+	} else {
+		src = src.As(v.Width, scratch)
+	}
 	start := v.Len
 	v.appendNulls(src)
 	v.own.data = appendDoubling(v.data, src.data)
 	v.data, v.Len, v.magnitude = v.own.data, start+src.Len, 0
 	if v.Width == Bytes {
 		v.adoptStrings(Values[Span](v)[start:], src.Heap)
+	} else if v.Width >= List {
+		v.appendNested(src, start)
 	}
 }
 

@@ -17,6 +17,12 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 		return bytes.Compare(a.BytesAt(i), b.BytesAt(j))
 	case Float64:
 		return cmp.Compare(types.FloatRank(a.FloatAt(i)), types.FloatRank(b.FloatAt(j)))
+	case List:
+		return compareLists(a, i, b, j)
+	case Struct:
+		left, i := a.FieldsAt(i)
+		right, j := b.FieldsAt(j)
+		return CompareRows(left, i, right, j)
 	default:
 		return a.IntAt(i).Cmp(b.IntAt(j))
 	}
@@ -39,7 +45,7 @@ type Matcher struct{ left, right Vector }
 func (m *Matcher) MarkUnequal(unequal []bool, a, b *Vector) {
 	width := max(a.Width, b.Width)
 	a, b = a.As(width, &m.left), b.As(width, &m.right)
-	if a.Nulls != nil || b.Nulls != nil || width == Float64 {
+	if a.Nulls != nil || b.Nulls != nil || width == Float64 || width >= List {
 		for i := range unequal {
 			unequal[i] = unequal[i] || Compare(a, i, b, i) != 0
 		}

@@ -23,6 +23,7 @@ type Hasher struct {
 	hashes, words []uint64
 	entries       []uint64
 	scratch       Vector
+	inner         *Hasher // For children.
 }
 
 // Hash returns a hash of each of n rows, valid until the next call.
@@ -37,11 +38,15 @@ func (h *Hasher) Hash(columns []*Vector, n int) []uint64 {
 			if column.Nulls != nil && column.Nulls[i] {
 				word = nullWord
 			}
-			hi, lo := bits.Mul64(hash^word, spreader)
-			hashes[i] = (hi ^ lo) * spreader
+			hashes[i] = mix(hash, word)
 		}
 	}
 	return hashes
+}
+
+func mix(hash, word uint64) uint64 {
+	hi, lo := bits.Mul64(hash^word, spreader)
+	return (hi ^ lo) * spreader
 }
 
 // toWords reduces each value to 64 bits.
@@ -54,6 +59,9 @@ func (h *Hasher) toWords(v *Vector) []uint64 {
 		h.words = Resize(h.words, v.Len)
 		Gather(h.words, h.entries, v.Codes())
 		return h.words
+	}
+	if v.Width >= List {
+		return h.nestedWords(v)
 	}
 	v = v.Flat(&h.scratch)
 	h.words = Resize(h.words, v.Len)

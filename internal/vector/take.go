@@ -5,7 +5,7 @@ import (
 )
 
 // Take makes v the given rows of src, which must be another vector.
-// A dictionary stays a dictionary, and strings stay in src's heap.
+// A dictionary stays a dictionary, strings stay in src's heap, and elements in its child.
 func (v *Vector) Take(src *Vector, rows []int32) {
 	v.takeValues(src, rows)
 	v.takeNulls(src, rows)
@@ -31,7 +31,9 @@ func (v *Vector) takeValues(src *Vector, rows []int32) {
 	v.Dict, v.Heap, v.Children, v.magnitude = src.Dict, src.Heap, src.Children, src.magnitude
 	switch size {
 	case 0:
-		v.Children = mapChildren(src.Children, func(out, child *Vector) { out.Take(child, rows) })
+		for i, child := range v.OwnChildren(len(src.Children)) {
+			child.Take(src.Children[i], rows)
+		}
 	case 1:
 		Gather(v.data, src.data, rows)
 	case 2:

@@ -4,7 +4,7 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
-// Value returns row i of a scalar vector. It is too slow for a loop over a batch.
+// Value returns row i. It is too slow for a loop over a batch.
 func (v *Vector) Value(i int) types.Value {
 	switch {
 	case v.IsNull(i):
@@ -13,6 +13,8 @@ func (v *Vector) Value(i int) types.Value {
 		return types.BytesValue(string(v.BytesAt(i)))
 	case v.Width == Float64:
 		return types.FloatValue(v.FloatAt(i))
+	case v.Width >= List:
+		return v.nestedValue(i)
 	default:
 		return types.WideValue(v.IntAt(i))
 	}
@@ -45,7 +47,7 @@ func (v *Vector) IntAt(i int) types.Int128 {
 	}
 }
 
-// FromValues returns a flat vector of values of a scalar type.
+// FromValues returns a flat vector of values of type t.
 func FromValues(t types.Type, values ...types.Value) *Vector {
 	width := WidthOf(t)
 	if width <= Int128 {
@@ -62,9 +64,12 @@ func FromValues(t types.Type, values ...types.Value) *Vector {
 			v.CommitBytes(i, append(v.Heap, value.Str...))
 		case Float64:
 			Values[float64](v)[i] = value.Float()
-		default:
+		case Int128:
 			Values[types.Int128](v)[i] = value.Int
 		}
+	}
+	if width >= List {
+		v.setChildrenFromValues(t, values)
 	}
 	if width == Int128 && v.Magnitude() < 64 {
 		return v.As(Int64, new(Vector))

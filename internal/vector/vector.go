@@ -14,8 +14,12 @@ import (
 // Width is the physical form of a vector's values.
 type Width uint8
 
-// The widths. FLOAT is held as Float64 too. A List holds spans of the rows of its children; a Struct holds only
-// its children.
+// The widths. FLOAT is held as Float64 too.
+//
+// A Struct is a ROW. It has a child for each field, as long as itself; under its NULLs they hold anything.
+// A List holds spans of the rows of its one child, in any order, and that child may have other rows too.
+// A MAP or MULTISET is a List of a Struct of keys and values. Children may be dictionaries, and are present even if
+// every row is NULL. Nested values compare member by member, with NULL first, and a shorter list before a longer.
 const (
 	Int8 Width = iota
 	Int16
@@ -88,6 +92,7 @@ type Vector struct {
 type buffers struct {
 	data, heap []byte
 	nulls      []bool
+	nested     *nestedBuffers
 }
 
 // Values returns the values of a flat vector, whose width must match T.
@@ -120,7 +125,8 @@ func Resize[T any](s []T, n int) []T {
 }
 
 // Reset makes v a flat vector of n values in its own memory, without NULLs, for the caller to fill.
-// Spans start empty; other values are arbitrary.
+// Spans start empty; other values are arbitrary. A List or Struct also needs [Vector.OwnChildren] or
+// [Vector.SetChildren].
 func (v *Vector) Reset(width Width, n int) {
 	v.reset(width, n, width.Size())
 	if width == Bytes || width == List {
@@ -156,17 +162,11 @@ func (v *Vector) View(src *Vector, from, to int) {
 		v.Nulls = v.Nulls[from:to]
 	}
 	if v.Width == Struct && v.Dict == nil {
-		v.Children = mapChildren(v.Children, func(out, child *Vector) { out.View(child, from, to) })
+		fields := v.Children
+		for i, child := range v.OwnChildren(len(fields)) {
+			child.View(fields[i], from, to)
+		}
 	}
-}
-
-func mapChildren(children []*Vector, apply func(out, child *Vector)) []*Vector {
-	mapped := make([]*Vector, len(children))
-	for i, child := range children {
-		mapped[i] = new(Vector)
-		apply(mapped[i], child)
-	}
-	return mapped
 }
 
 func (v *Vector) stride() int {
@@ -212,13 +212,24 @@ func (v *Vector) Freeze() *Vector {
 	if v.Width <= Int128 {
 		v.Magnitude()
 	}
+	for _, child := range v.Children {
+		if child.ID == 0 {
+			child.Freeze()
+		}
+	}
 	v.ID = lastID.Add(1)
 	return v
 }
 
 // Size returns the bytes that v owns.
 func (v *Vector) Size() int64 {
-	return int64(cap(v.own.data) + cap(v.own.heap) + cap(v.own.nulls))
+	size := int64(cap(v.own.data) + cap(v.own.heap) + cap(v.own.nulls))
+	if own := v.own.nested; own != nil {
+		for _, child := range own.children {
+			size += child.Size()
+		}
+	}
+	return size
 }
 
 // Batch is Len rows, as columns. It has a length even without columns.

@@ -38,7 +38,7 @@ func draw(r *rand.Rand, t types.Type, n int) ([]types.Value, *vector.Vector) {
 func TestMovingRowsKeepsTheirValues(t *testing.T) {
 	var taken, view, scratch vector.Vector
 	vectortest.Seeds(t, 1000, func(r *rand.Rand) {
-		as := vectortest.Type(r)
+		as := vectortest.AnyType(r)
 		values, v := draw(r, as, 1+r.IntN(70))
 		expect(t, "encoded", v, values)
 		expect(t, "flat", v.Flat(&scratch), values)
@@ -101,7 +101,7 @@ func TestAddingNullsLeavesTheSourceAlone(t *testing.T) {
 func TestAppendAndStoreCopyWhatTheyAreGiven(t *testing.T) {
 	var appended, view, scratch vector.Vector
 	vectortest.Seeds(t, 600, func(r *rand.Rand) {
-		as := vectortest.Pick(r, vectortest.Type(r), types.Of(types.Varchar))
+		as := vectortest.Pick(r, vectortest.AnyType(r), types.Of(types.Varchar))
 		var store vector.Store
 		var want []types.Value
 		appended.Reset(appended.Width, 0)
@@ -130,7 +130,7 @@ func TestComparingAndHashingIgnoreTheLayout(t *testing.T) {
 	var hasher vector.Hasher
 	var matcher vector.Matcher
 	vectortest.Seeds(t, 1000, func(r *rand.Rand) {
-		as, n := vectortest.Type(r), r.IntN(50)
+		as, n := vectortest.AnyType(r), r.IntN(50)
 		left, a := draw(r, as, n)
 		right := slices.Clone(left)
 		for i, value := range vectortest.Values(r, as, n) {
@@ -150,12 +150,17 @@ func TestComparingAndHashingIgnoreTheLayout(t *testing.T) {
 	})
 }
 
-func TestStructsMoveTheirChildren(t *testing.T) {
-	values, child := draw(rand.New(rand.NewPCG(1, 1)), types.Of(types.Varchar), 6)
-	var whole, view, taken vector.Vector
-	whole.Reset(vector.Struct, child.Len)
-	whole.Children = []*vector.Vector{child}
-	view.View(&whole, 2, 6)
-	taken.Take(&view, []int32{3, 0})
-	expect(t, "child", taken.Children[0], []types.Value{values[5], values[2]})
+func TestFieldsAreNullWhereTheirRowIs(t *testing.T) {
+	var field vector.Vector
+	vectortest.Seeds(t, 200, func(r *rand.Rand) {
+		as := types.RowOf(types.Field{Type: vectortest.Type(r)}, types.Field{Type: vectortest.AnyType(r)})
+		values, v := draw(r, as, r.IntN(20))
+		for i, value := range values {
+			if !value.IsNull() {
+				values[i] = value.Members()[1]
+			}
+		}
+		field.Field(v, 1)
+		expect(t, "field", &field, values)
+	})
 }

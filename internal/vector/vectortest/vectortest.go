@@ -36,9 +36,11 @@ func Type(r *rand.Rand) types.Type {
 		types.DecimalOf(38, 2), types.Of(types.Double), types.Of(types.Varchar))
 }
 
-// Value returns a value of a scalar type that is not NULL. Small and extreme values are common.
+// Value returns a value that is not NULL. Small and extreme values are common.
 func Value(r *rand.Rand, t types.Type) types.Value {
 	switch {
+	case t.IsNested():
+		return nestedValue(r, t)
 	case t.Class() == types.BytesClass:
 		var text string
 		for range Pick(r, 0, 1, 2, 3, 20) {
@@ -117,6 +119,9 @@ func Encode(r *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
 }
 
 func flat(r *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
+	if t.IsNested() {
+		return flatNested(r, t, values)
+	}
 	v := vector.FromValues(t, values...)
 	if v.Width > vector.Int128 {
 		return v
@@ -132,7 +137,7 @@ func flat(r *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
 
 func dictionary(r *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
 	var entries []types.Value
-	for range max(Pick(r, 0, 0, 3, 40), 1-len(values)) {
+	for range max(Pick(r, 0, 0, 3, 40-35*vector.Bit(t.IsNested())), 1-len(values)) {
 		entries = append(entries, Value(r, t))
 	}
 	codes, known, repeats := make([]int32, len(values)), map[types.Value]int32{}, r.IntN(4) == 0
@@ -158,7 +163,7 @@ func Batch(r *rand.Rand, columnTypes []types.Type, columns [][]types.Value) *vec
 	return batch
 }
 
-// Read returns the rows of a scalar vector.
+// Read returns the rows of a vector.
 func Read(v *vector.Vector) []types.Value {
 	values := make([]types.Value, v.Len)
 	for i := range values {
