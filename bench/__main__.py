@@ -11,7 +11,8 @@ from bench import queries
 from bench.harness import Harness
 from bench.lake import Lake, go_build
 from bench.peers import Peer
-from bench.suites import MODES, SUITES
+from bench.races import MODES
+from bench.suites import SUITES
 from bench.tarn import Tarn
 
 
@@ -31,11 +32,12 @@ def arguments() -> argparse.Namespace:
     add("--mode", action="append", choices=MODES, help="run only in this mode; may be repeated")
     add("--runs", type=int, default=3, help="timed runs, of which the best counts (3)")
     add("--threads", type=int, default=os.cpu_count(), help="threads for each engine (all cores)")
-    add("--scale", type=float, default=1, help="TPC-H's scale factor (1)")
+    add("--scale", type=float, default=1, help="the scale factor (1)")
     add("--lake", type=folder, help="the warehouse; missing modes are built (under --work)")
     add("--work", type=folder, default=cache / "tarn" / "bench", help="for what is built (~/.cache/tarn/bench)")
     add("--tarn", type=folder, help="the binary to time (built from this tree)")
     add("--tpch-queries", type=folder, help="a folder of q01.sql and so on (fetched with Maven)")
+    add("--tpcds-queries", type=folder, help="a folder of q1.sql and so on (fetched with pip)")
     add("--lake-queries", type=folder, default=queries.LAKE_QUERIES, help="a folder like bench/queries")
     args = parser.parse_intermixed_args()
     if unknown := [name for name in args.suites if name not in SUITES]:
@@ -53,9 +55,11 @@ def main() -> int:
         lake=lake,
         tarn=Tarn(args.tarn or go_build("./cmd/tarn", args.work), str(lake.path), args.threads),
         duckdb=Peer("DuckDB", args.threads),
+        duckdb_in_memory=Peer("DuckDB in memory", args.threads),
         rust=Peer("paimon-rust", args.threads),
         work=args.work,
         tpch_folder=args.tpch_queries,
+        tpcds_folder=args.tpcds_queries,
         lake_queries=queries.lake(args.lake_queries),
         only=args.only,
         modes=args.mode,

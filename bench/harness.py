@@ -1,18 +1,20 @@
 """What the suites share: the lake, the engines, and runs whose rows have been checked."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import queries, rows
-from bench.lake import Lake, go_build
+from bench.lake import TPCDS, Lake, go_build
 from bench.peers import Peer
 from bench.queries import Queries
 from bench.report import Report
 from bench.rows import Rows, WrongRowsError
 from bench.tarn import Run, Tarn
+
+WARMING_RUNS = 1
 
 
 @dataclass
@@ -20,9 +22,11 @@ class Harness:
     lake: Lake
     tarn: Tarn
     duckdb: Peer
+    duckdb_in_memory: Peer
     rust: Peer
     work: Path
     tpch_folder: Path | None
+    tpcds_folder: Path | None
     lake_queries: Queries
     only: re.Pattern[str]
     modes: list[str] | None
@@ -31,6 +35,9 @@ class Harness:
 
     def tpch_queries(self) -> Queries:
         return queries.tpch(self.tpch_folder or queries.unpack_tpch(self.work / "tpch-queries"))
+
+    def tpcds_queries(self) -> Queries:
+        return queries.tpcds(self.tpcds_folder or queries.unpack_tpcds(self.work / "tpcds-queries"))
 
     def chosen(self, candidates: Queries, *names: str) -> list[tuple[str, str]]:
         """The named queries, or else all, that pass the user's filter."""
@@ -46,7 +53,7 @@ class Harness:
     def checked(self, tarn: Tarn, mode: str, sql: str) -> Run:
         self.lake.database(mode)
         run = tarn.run(mode, sql)
-        self._check("Tarn", sql, run.rows)
+        self._check("Tarn", mode, sql, run.rows, lambda other: tarn.run(mode, other).rows)
         return run
 
     def best(self, tarn: Tarn, mode: str, sql: str) -> Run:
@@ -54,26 +61,21 @@ class Harness:
         self.checked(tarn, mode, sql)
         return min((tarn.run(mode, sql) for _ in range(self.runs)), key=lambda run: run.ms)
 
+    def best_repeated(self, tarn: Tarn, mode: str, sql: str) -> Run:
+        """The fastest of the later runs in one process, whose last rows are checked."""
+        self.lake.database(mode)
+        runs = tarn.repeat(mode, sql, WARMING_RUNS + self.runs)
+        self._check("Tarn", mode, sql, runs[-1].rows, lambda other: tarn.repeat(mode, other, WARMING_RUNS + 1)[-1].rows)
+        return min(runs[WARMING_RUNS:], key=lambda run: run.ms)
+
     def peer_ms(self, peer: Peer, mode: str, sql: str) -> float:
         database = self.lake.database(mode)
-        self._check(peer.name, sql, peer.run(database, sql)[0])
+        self._check(peer.name, mode, sql, peer.run(database, sql)[0], lambda other: peer.run(database, other)[0])
         return min(peer.run(database, sql)[1] for _ in range(self.runs))
 
-    def _reference(self, sql: str) -> Rows:
-        return self.duckdb.run(self.lake.database("cow"), sql)[0]
-
-    def _check(self, engine: str, sql: str, got: Rows) -> None:
-        want = self._reference(sql)
+    def _check(self, engine: str, mode: str, sql: str, got: Rows, run: Callable[[str], Rows]) -> None:
+        database = self.lake.database(TPCDS if mode == TPCDS else "cow")
         try:
-            if len(got) != len(want):
-                raise WrongRowsError(f"{len(got)} rows, not {len(want)}")
-            if re.search(r"\bORDER\s+BY\b", sql, re.IGNORECASE):
-                rows.check_order(got, want)
-            elif got and (limit := re.search(r"\bLIMIT\s+\d+$", sql, re.IGNORECASE)):
-                # Any rows will do, so look them up by their first column.
-                keys = ", ".join("'" + str(row[0]).replace("'", "''") + "'" for row in got)
-                rows.check_among(got, self._reference(f"FROM ({sql[: limit.start()]}) WHERE #1 IN ({keys})"))
-            else:
-                rows.check_among(got, want)
+            rows.check(sql, got, run, lambda other: self.duckdb.run(database, other)[0])
         except WrongRowsError as error:
             raise WrongRowsError(f"{engine}: {error}") from None

@@ -8,7 +8,7 @@ import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -32,22 +32,42 @@ def paimon_rust(database: Path) -> Engine:
     return lambda sql: list(context.sql(sql))
 
 
-@cache
-def duckdb_on_files(database: Path) -> Engine:
-    """Views over the live files, which give the right rows only where nothing needs merging."""
+def duckdb_over(database: Path, loaded: bool) -> Engine:
+    """Reads the live files, which give the right rows only where nothing needs merging."""
     import duckdb
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": os.environ["BENCH_THREADS"]})
+    connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")  # As in Doris.
     for table in database.iterdir():
         paths = {path.name: str(path) for path in table.rglob("*.parquet")}
         live = rows_of(paimon_rust(database)(f'SELECT file_path FROM "{table.name}$files"'))
         files = connection.read_parquet([paths[Path(path).name] for (path,) in live])
-        columns = [name for name in files.columns if not name.startswith("_")]  # Without Paimon's own.
-        files.select(*columns).create_view(table.name)
-    return lambda sql: list(connection.sql(sql).to_arrow_table().to_batches())
+        rows = files.select(*(name for name in files.columns if not name.startswith("_")))  # Without Paimon's own.
+        if loaded:
+            rows.to_table(table.name)
+        else:
+            rows.create_view(table.name)
+    return lambda sql: list(connection.sql(sql.replace("`", '"')).to_arrow_table().to_batches())
 
 
-ENGINES = {"DuckDB": duckdb_on_files, "paimon-rust": paimon_rust}
+ENGINES: dict[str, Callable[[Path], Engine]] = {
+    "DuckDB": cache(partial(duckdb_over, loaded=False)),
+    "DuckDB in memory": cache(partial(duckdb_over, loaded=True)),
+    "paimon-rust": paimon_rust,
+}
+
+
+def describe(file: Path) -> dict[str, str]:
+    import duckdb
+
+    rows = duckdb.read_parquet(str(file))
+    return {name: str(kind).replace("VARCHAR", "STRING") for name, kind in zip(rows.columns, rows.types, strict=True)}
+
+
+def parquet_columns(file: Path) -> dict[str, str]:
+    """A file's column names and their Paimon types."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(describe, file).result()
 
 
 def rows_of(batches: list[Any]) -> Rows:

@@ -1,5 +1,7 @@
 """Compares an engine's rows with DuckDB's."""
 
+import re
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -41,3 +43,35 @@ def check_among(got: Rows, candidates: Rows) -> None:
         if match is None:
             raise WrongRowsError(f"unexpected row {row}")
         left.remove(match)
+
+
+def check(sql: str, got: Rows, run: Callable[[str], Rows], reference: Callable[[str], Rows]) -> None:
+    """Checks got, which is run's answer to sql, as closely as the query determines it."""
+    want = reference(sql)
+    if len(got) != len(want):
+        raise WrongRowsError(f"{len(got)} rows, not {len(want)}")
+    limit = re.search(r"\bLIMIT\s+\d+$", sql, re.IGNORECASE)
+    body, tail = (sql[: limit.start()], limit[0]) if limit else (sql, "")
+    if is_ordered(body):
+        try:
+            check_order(got, want)
+        except WrongRowsError:
+            # Rows that tie may come in any order, so ask again with every column breaking ties.
+            untied = f"{body}, {', '.join(str(i + 1) for i in range(len(want[0])))} {tail}"
+            check_order(run(untied), reference(untied))
+    elif limit and len(got) == int(limit[0].split()[1]) > 0:
+        # Any rows will do, so look them up by their first column.
+        keys = ", ".join("'" + str(row[0]).replace("'", "''") + "'" for row in got)
+        check_among(got, reference(f"FROM ({body}) WHERE #1 IN ({keys})"))
+    else:
+        check_among(got, want)
+
+
+def is_ordered(sql: str) -> bool:
+    """Whether the outermost query has an ORDER BY."""
+    depth = 0
+    for token in re.findall(r"[()]|\bORDER\s+BY\b", sql, re.IGNORECASE):
+        depth += {"(": 1, ")": -1}.get(token, 0)
+        if depth == 0 and token != ")":
+            return True
+    return False

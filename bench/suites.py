@@ -2,27 +2,16 @@
 
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from statistics import geometric_mean
+from collections.abc import Callable
+from dataclasses import replace
 
 from bench.compact import compact, compact10, watch
 from bench.harness import Harness
 from bench.lake import Lake, go_build
 from bench.load import load, load10
-from bench.queries import Queries
+from bench.races import MODES, formats, lake, repeated, spill10, tpcds, tpch
 
-MODES = ("append", "cow", "mow", "mor")
 S3_DELAY_MS = 20
-
-
-@dataclass(frozen=True)
-class Target:
-    """Tarn's least speed over the peer's: the geometric mean, each query, and particular queries."""
-
-    mean: float | None = None
-    each: float | None = None
-    named: Mapping[str, float] = field(default_factory=dict)
 
 
 def answers(bench: Harness) -> None:
@@ -35,36 +24,6 @@ def answers(bench: Harness) -> None:
                 with bench.report.case(f"{name}, {place}"):
                     runs = [bench.checked(tarn, mode, sql) for mode in modes]
                     bench.report.row(f"{name}, {place}", len(runs[0].rows) if runs else 0, " ".join(modes))
-
-
-def race(bench: Harness, title: str, queries: Queries, targets: Mapping[str, Target]) -> None:
-    report = bench.report
-    for mode in bench.chosen_modes(MODES):
-        peer = bench.duckdb if mode in ("append", "cow") else bench.rust
-        target = targets.get(mode, Target())
-        report.table(f"{title} on {mode}", "Query", "Tarn ms", f"{peer.name} ms", "Ratio", "Target")
-        ratios = []
-        for name, sql in bench.chosen(queries):
-            with report.case(name):
-                ours, theirs = bench.best(bench.tarn, mode, sql).ms, bench.peer_ms(peer, mode, sql)
-                ratios.append(theirs / ours)
-                verdict = report.at_least(ratios[-1], target.named.get(name, target.each))
-                report.row(name, ours, theirs, f"{ratios[-1]:.2f}x", verdict)
-        if ratios:
-            mean = geometric_mean(ratios)
-            verdict = report.at_least(mean, target.mean) if len(ratios) == len(queries) else ""
-            report.row(f"Mean of {len(ratios)}", "", "", f"{mean:.2f}x", verdict)
-
-
-def tpch(bench: Harness) -> None:
-    """First reads of TPC-H, beside the peers."""
-    race(bench, "TPC-H", bench.tpch_queries(), {"cow": Target(0.8), "mor": Target(3)})
-
-
-def lake(bench: Harness) -> None:
-    """First reads of the queries on skipping and merging, beside the peers."""
-    targets = {"cow": Target(2, each=0.8), "mor": Target(5, named={"needle": 8, "scan4": 3})}
-    race(bench, "Lake queries", bench.lake_queries, targets)
 
 
 def threads(bench: Harness) -> None:
@@ -154,7 +113,8 @@ def planning(bench: Harness) -> None:
 SUITES: dict[str, Callable[[Harness], None]] = {
     suite.__name__: suite
     for suite in (
-        *(answers, tpch, lake, threads, memory, memory10, skipping, s3, planning),
+        *(answers, tpch, tpcds, lake, repeated, formats, spill10),
+        *(threads, memory, memory10, skipping, s3, planning),
         *(load, load10, compact, compact10, watch),
     )
 }

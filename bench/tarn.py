@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -47,12 +48,19 @@ class Tarn:
     warehouse: str
     threads: int
     options: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # For queries.
 
     def run(self, database: str, sql: str) -> Run:
-        done = self.call("sql", "-d", database, "--format", "json", "--stats", "--", sql)
-        rows = [tuple(json.loads(line).values()) for line in done.out]
-        stats = json.loads([line for line in done.err if line.startswith("{")][-1])
-        return Run(rows, stats, done.ms, done.peak_mib)
+        return self.repeat(database, sql, 1)[0]
+
+    def repeat(self, database: str, sql: str, times: int) -> list[Run]:
+        """Runs a query several times in one process."""
+        script = "\n;".join([sql] * times)
+        done = self.call("sql", "-d", database, "--format", "json", "--stats", *self.flags, "--", script)
+        # As pairs, because two columns may have one name.
+        rows = (tuple(value for _, value in json.loads(line, object_pairs_hook=list)) for line in done.out)
+        counters = [json.loads(line) for line in done.err if line.startswith("{")]
+        return [Run(list(islice(rows, stats["rows"])), stats, done.ms, done.peak_mib) for stats in counters]
 
     def call(self, name: str, *arguments: str) -> Process:
         command = [str(self.binary), name, "-w", self.warehouse, "--threads", str(self.threads)]

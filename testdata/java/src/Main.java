@@ -25,6 +25,8 @@ public final class Main {
             case "answers" -> Dump.answers(lake);
             case "build" -> new Script(lake).run(args.get(0));
             case "tpch" -> Tpch.load(lake, args.get(0), args.get(1), args.subList(2, args.size()));
+            case "fill" -> Tpch.fill(lake, args.get(0), args.get(1), args.subList(2, args.size()));
+            case "time-scan" -> Timing.scan(lake, args.get(0), args.subList(1, args.size()));
             case "time-compact" -> Timing.compact(lake, args.get(0));
             case "flink" -> Flink.run(argv[1], args.get(0), args.subList(1, args.size()));
             default -> throw new IllegalArgumentException("unknown command " + argv[0]);

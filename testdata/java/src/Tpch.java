@@ -47,7 +47,7 @@ final class Tpch {
             Schema schema = schema(spec, mode);
             RowType type = schema.rowType();
             lake.create(name, schema);
-            boolean history = mode.startsWith("mo");
+            boolean history = !List.of("append", "cow", "orc").contains(mode);
             long start = System.nanoTime();
             lake.commit(name, Map.of("write-only", "true"), false, (write, table) -> read(file, type, (row, percentile) -> {
                 write.write(history && percentile < ROUNDS * PERCENT_PER_ROUND ? stale(row, type) : row);
@@ -74,6 +74,16 @@ final class Tpch {
         }
     }
 
+    /** Fills empty tables, each from the Parquet file of its name. */
+    static void fill(Lake lake, String source, String database, List<String> tables) throws Exception {
+        for (String table : tables) {
+            String name = database + "." + table;
+            RowType type = lake.table(name).rowType();
+            lake.commit(name, Map.of("write-only", "true"), false,
+                    (write, unused) -> read(new Path(source, table + ".parquet"), type, (row, percentile) -> write.write(row)));
+        }
+    }
+
     private static Schema schema(Spec spec, String mode) {
         Schema.Builder schema = Schema.newBuilder();
         for (String column : spec.columns.split(" ")) {
@@ -85,6 +95,9 @@ final class Tpch {
         switch (mode) {
             case "append", "mor", "mor1" -> { }
             case "cow" -> schema.option("full-compaction.delta-commits", "1");
+            case "orc" -> schema.option("full-compaction.delta-commits", "1").option("file.format", "orc");
+            case "partial" -> schema.option("merge-engine", "partial-update").option("partial-update.remove-record-on-delete", "true");
+            case "aggregated" -> schema.option("merge-engine", "aggregation").option("aggregation.remove-record-on-delete", "true");
             case "mow" -> schema.option("deletion-vectors.enabled", "true");
             default -> throw new IllegalArgumentException("unknown mode " + mode);
         }
