@@ -12,18 +12,38 @@ import (
 var ErrExceeded = errors.New("memory limit exceeded")
 
 // Budget is the bytes that one query's workers share. A nil Budget has no limit.
+//
+// What can move to disk is held through a [Share], and never fails the query. What cannot is held through an [Account].
 type Budget struct {
-	limit      int64
-	used, peak atomic.Int64
+	pool
+	pinned, peak, spilled atomic.Int64
+	running               atomic.Bool // Whether it counts towards the process's pool.
 }
 
 // NewBudget returns a budget of limit bytes.
-func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
+func NewBudget(limit int64) *Budget {
+	b := new(Budget)
+	b.limit.Store(limit)
+	return b
+}
 
 // Peak returns the most bytes that were held at once.
 func (b *Budget) Peak() int64 { return b.peak.Load() }
 
-// Account is one owner's share of a budget. It belongs to one goroutine at a time.
+// Spilled returns the bytes that were written to temporary files.
+func (b *Budget) Spilled() int64 { return b.spilled.Load() }
+
+func (b *Budget) add(bytes, holders int64) {
+	used := b.pool.add(bytes, holders)
+	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
+		peak = b.peak.Load()
+	}
+	if b.running.Load() {
+		process.add(bytes, holders)
+	}
+}
+
+// Account is one owner's part of a budget. It belongs to one goroutine at a time.
 type Account struct {
 	budget  *Budget
 	purpose string
@@ -33,20 +53,17 @@ type Account struct {
 // Account opens an account. purpose completes the sentence "... needs more memory".
 func (b *Budget) Account(purpose string) Account { return Account{budget: b, purpose: purpose} }
 
-// Hold sets the bytes that the owner holds, and fails if all owners together now hold too much.
+// Hold sets the bytes that the owner holds, and fails if all accounts together now hold too much.
 func (a *Account) Hold(bytes int64) error {
 	b, change := a.budget, bytes-a.held
 	if b == nil || change == 0 {
 		return nil
 	}
 	a.held = bytes
-	used := b.used.Add(change)
-	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
-		peak = b.peak.Load()
-	}
-	if change > 0 && used > b.limit {
+	b.add(change, 0)
+	if pinned := b.pinned.Add(change); change > 0 && pinned > b.Limit() {
 		return fmt.Errorf("%w: %s needs more than the query's %s; raise --memory or exec_mem_limit",
-			ErrExceeded, a.purpose, FormatSize(b.limit))
+			ErrExceeded, a.purpose, FormatSize(b.Limit()))
 	}
 	return nil
 }
@@ -68,7 +85,7 @@ func (b *Budget) Limit() int64 {
 	if b == nil {
 		return math.MaxInt64
 	}
-	return b.limit
+	return b.limit.Load()
 }
 
 // Used returns the bytes that all owners hold now.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/tarnlake/tarn/internal/spill"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -68,7 +69,7 @@ func newMerge(keys []Key, runs []Run, spilled []*spilledRun, step int) *Merge {
 	for i := range packed {
 		packed[i].Column = i
 	}
-	order := new(orderer).order(packed, samples, math.MaxInt)
+	order := new(Orderer).Order(packed, samples, math.MaxInt)
 	for i := sliceSamples; i < len(order); i += sliceSamples {
 		m.cuts = append(m.cuts, cut{Bound{samples.Columns, int(order[i])}, places[order[i]]})
 	}
@@ -140,19 +141,30 @@ func (m *Merge) Divide(n, terms int) (bounds []Bound) {
 
 // Slicer is one goroutine's memory for putting slices together.
 type Slicer struct {
-	orderer    orderer
+	orderer    Orderer
 	piece, out vector.Batch
 	store      vector.Store
-	blocks     blockReader
+	blocks     spill.Reader
 }
 
 // Size returns about the bytes that s holds.
-func (s *Slicer) Size() int64 { return 2*s.store.Size() + s.blocks.size() }
+func (s *Slicer) Size() int64 { return 2*s.store.Size() + s.blocks.Size() }
 
 // Slice returns the rows of a slice of a merge from [NewMerge], in order. They are valid until the next call.
 func (s *Slicer) Slice(m *Merge, slice int) *vector.Batch {
 	s.store.Reset()
 	return s.finish(m, slice)
+}
+
+// Read is [Slicer.Slice] for any merge.
+func (s *Slicer) Read(m *Merge, slice int) (*vector.Batch, error) {
+	s.store.Reset()
+	for r := range m.spilled {
+		if err := s.addSpilled(m, slice, r); err != nil {
+			return nil, err
+		}
+	}
+	return s.finish(m, slice), nil
 }
 
 // Each yields all rows of a merge in order, some at a time. They are valid during the call.
@@ -161,16 +173,12 @@ func (s *Slicer) Each(ctx context.Context, m *Merge, yield func(*vector.Batch) e
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		s.store.Reset()
-		for r := range m.spilled {
-			if err := s.addSpilled(m, slice, r); err != nil {
-				return err
-			}
+		rows, err := s.Read(m, slice)
+		if err == nil && rows.Len > 0 {
+			err = yield(rows)
 		}
-		if rows := s.finish(m, slice); rows.Len > 0 {
-			if err := yield(rows); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -188,7 +196,7 @@ func (s *Slicer) addSpilled(m *Merge, slice, r int) error {
 	}
 	end := blocksBefore(m.cuts[slice+1], len(run.blocks))
 	for b := max(blocksBefore(m.cuts[slice], 0)-1, 0); b < end; b++ {
-		rows, err := s.blocks.read(run, b)
+		rows, err := s.blocks.Read(run.blocks[b].Block)
 		if err != nil {
 			return err
 		}
@@ -209,6 +217,6 @@ func (s *Slicer) finish(m *Merge, slice int) *vector.Batch {
 		s.store.Append(s.piece.Columns, s.piece.Len)
 	}
 	rows := s.store.Finish()
-	s.out.Take(rows, s.orderer.order(m.keys, rows, math.MaxInt))
+	s.out.Take(rows, s.orderer.Order(m.keys, rows, math.MaxInt))
 	return &s.out
 }

@@ -42,9 +42,9 @@ func (k Key) orient(order int, eitherNull bool) int {
 	return order
 }
 
-// orderer sorts the rows of a batch without comparing values. Each key is read as a series of 64-bit words whose
+// Orderer sorts the rows of a batch without comparing values. Each key is read as a series of 64-bit words whose
 // order is the key's; rows are sorted by their first word, and those that tie by the next. It only holds scratch memory.
-type orderer struct {
+type Orderer struct {
 	entries, spare []entry
 	pending        []tie
 	rows           []int32
@@ -59,9 +59,9 @@ const (
 	wordBytes = 7 // Of a string. The eighth says how many there are, or that more follow.
 )
 
-// order returns the first limit rows of batch in order. Rows that tie keep their order. The result is valid
+// Order returns the first limit rows of batch in order. Rows that tie keep their order. The result is valid
 // until the next call.
-func (o *orderer) order(keys []Key, batch *vector.Batch, limit int) []int32 {
+func (o *Orderer) Order(keys []Key, batch *vector.Batch, limit int) []int32 {
 	o.entries, o.spare = vector.Resize(o.entries, batch.Len), vector.Resize(o.spare, batch.Len)
 	for i := range o.entries {
 		o.entries[i].row = int32(i)
@@ -82,7 +82,7 @@ func (o *orderer) order(keys []Key, batch *vector.Batch, limit int) []int32 {
 }
 
 // split sorts a tie by its word, and notes the ties that remain.
-func (o *orderer) split(t tie, key Key, v *vector.Vector, isLast bool, limit int) {
+func (o *Orderer) split(t tie, key Key, v *vector.Vector, isLast bool, limit int) {
 	if t.word == nullWord && v.Nulls == nil {
 		t.word = 0
 	}

@@ -21,7 +21,7 @@ type Collector struct {
 	keys     []Key
 	top      *topRows // Nil if all rows are wanted.
 	store    vector.Store
-	orderer  orderer
+	orderer  Orderer
 	narrower vector.Narrower
 	moved    vector.Vector
 	runs     []Run
@@ -69,7 +69,7 @@ func (c *Collector) Finish() []Run {
 func (c *Collector) sortStored(limit int) (rows *vector.Batch, order []int32) {
 	rows = c.store.Finish()
 	c.store = vector.Store{}
-	return rows, c.orderer.order(c.keys, rows, limit)
+	return rows, c.orderer.Order(c.keys, rows, limit)
 }
 
 // seal moves the stored rows into order, while they are still in the processor's cache.

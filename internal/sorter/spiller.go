@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// blockBytes bounds the rows that one sample stands for, and so the memory of a slice.
-	blockBytes = 128 << 10
+	// The bytes of a block bound the rows that one sample stands for, and so the memory of a slice.
+	minBlockBytes = 16 << 10
+	maxBlockBytes = 128 << 10
 	// fanIn is how many spilled runs of one generation are merged into a longer one.
 	fanIn           = 32
 	worthCollecting = 32 << 20
@@ -21,26 +22,46 @@ const (
 // Rows that tie come out in any order. It belongs to one goroutine, and must be closed.
 type Spiller struct {
 	collector *Collector
-	budget    *memory.Budget
-	account   memory.Account
-	peers     int
+	threshold *Threshold
+	share     *memory.Share
+	hold      func(size int64) (fits bool)
 	spilled   []*spilledRun
 
+	blockBytes  int64
 	rows, bytes int64 // Of all that was added, for the size of a row.
 }
 
-// NewSpiller returns one of some spillers that fill half of a budget between them.
+// NewSpiller returns one of some spillers that fill half of a writer's budget between them.
 func NewSpiller(keys []Key, budget *memory.Budget, peers int) *Spiller {
-	return &Spiller{collector: NewCollector(keys, nil), budget: budget, account: budget.Account("sorting"), peers: peers}
+	account, half := budget.Account("sorting"), budget.Limit()/2
+	return &Spiller{
+		collector: NewCollector(keys, nil), share: budget.Share("sorting"), blockBytes: maxBlockBytes,
+		hold: func(size int64) bool {
+			return account.Hold(size) == nil && (budget.Used() <= half || size < half/int64(2*peers))
+		},
+	}
+}
+
+// NewSharingSpiller returns one of some spillers that fill an operator's share between them. threshold may be nil.
+func NewSharingSpiller(keys []Key, threshold *Threshold, share *memory.Share, peers int) *Spiller {
+	var held int64
+	return &Spiller{
+		collector: NewCollector(keys, threshold), threshold: threshold, share: share,
+		blockBytes: min(max(share.Room()/int64(4*sliceSamples*peers), minBlockBytes), maxBlockBytes),
+		hold: func(size int64) bool {
+			share.Resize(&held, size)
+			return !share.Crowded() || size < share.Room()/int64(2*peers)
+		},
+	}
 }
 
 // Add copies a batch.
 func (s *Spiller) Add(ctx context.Context, batch *vector.Batch) error {
 	before := s.collector.Size()
 	s.collector.Add(batch)
-	size, half := s.collector.Size(), s.budget.Limit()/2
-	s.rows, s.bytes = s.rows+int64(batch.Len), s.bytes+size-before
-	if s.account.Hold(size) == nil && (s.budget.Used() <= half || size < half/int64(2*s.peers)) {
+	size := s.collector.Size()
+	s.rows, s.bytes = s.rows+int64(batch.Len), s.bytes+max(size-before, 0)
+	if s.hold(size) {
 		return nil
 	}
 	err := s.Spill(ctx)
@@ -50,8 +71,11 @@ func (s *Spiller) Add(ctx context.Context, batch *vector.Batch) error {
 	return err
 }
 
+// Seal sorts the rows that are not yet in a run, which [MergeOf] would otherwise do for all spillers in turn.
+func (s *Spiller) Seal() { s.collector.Finish() }
+
 func (s *Spiller) step() int {
-	return int(min(max(blockBytes*s.rows/max(s.bytes, 1), 1), sampleStep))
+	return int(min(max(s.blockBytes*s.rows/max(s.bytes, 1), 1), sampleStep))
 }
 
 // Spill moves the rows that are in memory to a file.
@@ -60,14 +84,14 @@ func (s *Spiller) Spill(ctx context.Context) error {
 	if len(runs) == 0 {
 		return nil
 	}
-	run, err := spill(ctx, newMerge(keys, runs, nil, s.step()), s.step())
+	run, err := writeRun(ctx, s.share, newMerge(keys, runs, nil, s.step()), s.step())
 	if err != nil {
 		return err
 	}
-	s.collector, s.spilled = NewCollector(keys, nil), append(s.spilled, run)
-	s.account.Release()
+	s.collector, s.spilled = NewCollector(keys, s.threshold), append(s.spilled, run)
+	s.hold(0)
 	for first := len(s.spilled) - fanIn; first >= 0 && s.spilled[first].generation == run.generation; first = len(s.spilled) - fanIn {
-		if run, err = spill(ctx, newMerge(keys, nil, s.spilled[first:], 0), s.step()); err != nil {
+		if run, err = writeRun(ctx, s.share, newMerge(keys, nil, s.spilled[first:], 0), s.step()); err != nil {
 			return err
 		}
 		run.generation = s.spilled[first].generation + 1
@@ -84,7 +108,7 @@ func (s *Spiller) Spilled() bool { return len(s.spilled) > 0 }
 func (s *Spiller) Close() {
 	closeRuns(s.spilled)
 	s.collector, s.spilled = NewCollector(s.collector.keys, nil), nil
-	s.account.Release()
+	s.hold(0)
 }
 
 // MergeOf plans the merge of at least one spiller's rows, for [Slicer.Each]. It is valid while they are unchanged.

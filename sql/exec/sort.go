@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -22,11 +23,6 @@ type sortOperator struct {
 	slot  *predicate.Slot // Nil if no scan uses the threshold.
 }
 
-type sortState struct {
-	*sorter.Collector
-	account *memory.Account
-}
-
 func (e *execution) newSort(node *plan.Sort) operator {
 	s, input := &sortOperator{execution: e, node: node, input: e.compile(node.Input, node)}, layoutOf(node.Input)
 	for _, key := range node.Keys {
@@ -44,38 +40,36 @@ func (s *sortOperator) run(ctx context.Context, _ demand, out sink) error {
 	if s.node.Top > 0 {
 		threshold = sorter.NewThreshold(s.keys, s.node.Top, s.slot)
 	}
-	workers := newPerWorker(s.execution, func(state *sortState) error {
-		*state = sortState{sorter.NewCollector(s.keys, threshold), s.account(sortPurpose)}
-		return nil
+	space := s.newSpillSpace(s.node, sortPurpose)
+	defer space.close()
+	spillers := make([]*sorter.Spiller, s.Settings.Threads)
+	for i := range spillers {
+		spillers[i] = sorter.NewSharingSpiller(s.keys, threshold, space.Share, len(spillers))
+		defer spillers[i].Close()
+	}
+	err := s.input.run(ctx, demand{}, func(ctx context.Context, worker int, batch *vector.Batch) error {
+		return spillers[worker].Add(ctx, batch)
 	})
-	defer func() {
-		for _, state := range workers.made() {
-			state.account.Release()
+	if err != nil {
+		return err
+	}
+	// Once some rows are in files, the slices need the memory of the rest.
+	spilled := slices.ContainsFunc(spillers, (*sorter.Spiller).Spilled)
+	err = s.spread(ctx, s.node, len(spillers), func(ctx context.Context, _, i int) error {
+		if spillers[i].Seal(); spilled {
+			return spillers[i].Spill(ctx)
 		}
-	}()
-	err := s.input.run(ctx, demand{}, func(_ context.Context, worker int, batch *vector.Batch) error {
-		state, _ := workers.of(worker)
-		state.Add(batch)
-		return state.account.Hold(state.Size())
-	})
-	if err != nil {
-		return err
-	}
-	states := workers.made()
-	runs := make([][]sorter.Run, len(states))
-	err = s.spread(ctx, s.node, len(states), func(_ context.Context, _, i int) error {
-		runs[i] = states[i].Finish()
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return s.emit(ctx, sorter.NewMerge(s.keys, slices.Concat(runs...)), out)
+	return s.emit(ctx, sorter.MergeOf(spillers...), space.Share, out)
 }
 
 // emit has the workers put slices together at once, and take turns to push them as worker 0.
-func (s *sortOperator) emit(ctx context.Context, merge *sorter.Merge, out sink) error {
-	wanted := int64(math.MaxInt64)
+func (s *sortOperator) emit(ctx context.Context, merge *sorter.Merge, share *memory.Share, out sink) error {
+	wanted, enough := int64(math.MaxInt64), errors.New("the first rows are pushed")
 	if s.node.Top > 0 {
 		wanted = s.node.Top
 	}
@@ -85,12 +79,13 @@ func (s *sortOperator) emit(ctx context.Context, merge *sorter.Merge, out sink) 
 	}
 	close(turns[0])
 	slicers := make([]sorter.Slicer, min(merge.Slices(), s.Settings.Threads))
-	return s.spread(ctx, s.node, merge.Slices(), func(ctx context.Context, worker, slice int) error {
-		rows, account := slicers[worker].Slice(merge, slice), s.Budget.Account(sortPurpose)
-		defer account.Release()
-		if err := account.Hold(slicers[worker].Size()); err != nil {
+	held := make([]int64, len(slicers))
+	err := s.spread(ctx, s.node, merge.Slices(), func(ctx context.Context, worker, slice int) error {
+		rows, err := slicers[worker].Read(merge, slice)
+		if err != nil {
 			return err
 		}
+		share.Resize(&held[worker], slicers[worker].Size())
 		select {
 		case <-turns[slice]:
 		case <-ctx.Done():
@@ -98,10 +93,16 @@ func (s *sortOperator) emit(ctx context.Context, merge *sorter.Merge, out sink) 
 		}
 		first := vector.Batch{Columns: rows.Columns, Len: int(min(int64(rows.Len), wanted))}
 		wanted -= int64(first.Len)
-		err := inPieces(ctx, &first, s.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, 0, batch) })
-		if err == nil {
+		err = inPieces(ctx, &first, s.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, 0, batch) })
+		if err == nil && wanted == 0 {
+			return enough
+		} else if err == nil {
 			close(turns[slice+1])
 		}
 		return err
 	})
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
 }

@@ -1,0 +1,133 @@
+package spill
+
+import (
+	"sync"
+
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+const (
+	// Batches are gathered into a block until it has this many rows or bytes.
+	blockRows  = 2048
+	blockBytes = 64 << 10
+)
+
+// Store keeps batches in the order that they come: in memory until its file's share is crowded, and then in the file,
+// which other stores may use too. Goroutines may add to it at once.
+type Store struct {
+	file *File
+
+	mu       sync.Mutex
+	blocks   []Block
+	written  int // The blocks that are in the file. They come first.
+	gathered vector.Store
+	resident int64 // The bytes of the other blocks.
+	held     int64
+}
+
+// NewStore returns an empty store.
+func NewStore(file *File) *Store { return &Store{file: file} }
+
+// Add copies a batch. Small batches are joined into one block; none is split.
+func (s *Store) Add(batch *vector.Batch) error {
+	if batch.Len >= blockRows {
+		return s.AddBlock(batch)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.gathered.Append(batch.Columns, batch.Len)
+	if s.gathered.Len() >= blockRows || s.gathered.Size() >= min(blockBytes, s.file.share.Room()/gatherersPerShare) {
+		s.seal()
+	}
+	return s.settle()
+}
+
+// gatherersPerShare is how many stores can gather at once within a share's room.
+const gatherersPerShare = 64
+
+// AddBlock copies a batch as a block of its own. Its columns may be nil.
+func (s *Store) AddBlock(batch *vector.Batch) (err error) {
+	var block Block
+	if s.file.share.Crowded() {
+		block, err = s.file.Write(batch)
+	} else {
+		block = blockInMemory(batch)
+	}
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seal()
+	s.keep(block)
+	return s.settle()
+}
+
+func (s *Store) keep(block Block) {
+	s.blocks, s.resident = append(s.blocks, block), s.resident+int64(len(block.data))
+}
+
+func (s *Store) seal() {
+	if s.gathered.Len() > 0 {
+		s.keep(blockInMemory(s.gathered.Finish()))
+		s.gathered.Reset()
+	}
+}
+
+func (s *Store) count() { s.file.share.Resize(&s.held, s.resident+s.gathered.Size()) }
+
+func (s *Store) settle() error {
+	if s.count(); s.resident == 0 || !s.file.share.Crowded() {
+		return nil
+	}
+	return s.writeOut()
+}
+
+func (s *Store) writeOut() (err error) {
+	w := writers.Get().(*writer)
+	defer writers.Put(w)
+	for ; s.written < len(s.blocks) && err == nil; s.written++ {
+		if block := &s.blocks[s.written]; block.data != nil {
+			*block, err = w.write(s.file, *block)
+		}
+	}
+	s.resident = 0
+	s.count()
+	return err
+}
+
+// Spill moves all rows to the file, to make room for something else.
+func (s *Store) Spill() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seal()
+	s.gathered = vector.Store{}
+	return s.writeOut()
+}
+
+// Blocks returns all that was added, for any number of [Reader]s to read any number of times.
+// The list is valid until the store changes.
+func (s *Store) Blocks() []Block {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seal()
+	s.gathered = vector.Store{}
+	s.count()
+	return s.blocks
+}
+
+// Reset empties the store and frees its memory. Closing the file frees the rest.
+func (s *Store) Reset() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.blocks, s.written, s.gathered, s.resident = nil, 0, vector.Store{}, 0
+	s.count()
+}
+
+// Measure returns the rows of some blocks, and their bytes in memory.
+func Measure(blocks []Block) (rows, bytes int64) {
+	for _, block := range blocks {
+		rows, bytes = rows+int64(block.rows), bytes+block.Size()
+	}
+	return rows, bytes
+}

@@ -1,0 +1,46 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/spill"
+	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/sql/plan"
+)
+
+// spillSpace is an operator's share of the budget, and the file for what exceeds it.
+type spillSpace struct {
+	*memory.Share
+	file    *spill.File
+	profile *Profile
+	node    plan.Node
+}
+
+func (e *execution) newSpillSpace(node plan.Node, purpose string) *spillSpace {
+	share := e.Budget.Share(purpose)
+	return &spillSpace{share, spill.NewFile(share), e.Profile, node}
+}
+
+func (s *spillSpace) newStore() *spill.Store { return spill.NewStore(s.file) }
+
+// close frees the memory and the file of all stores. New ones may be made afterwards.
+func (s *spillSpace) close() {
+	s.file.Close()
+	s.Release()
+	if bytes := s.Spilled(); bytes > 0 {
+		s.profile.note(s.node, "spilled by "+s.Purpose()+": "+memory.FormatSize(bytes))
+	}
+}
+
+// replay pushes blocks from all workers, in no order.
+func (e *execution) replay(ctx context.Context, node plan.Node, blocks []spill.Block, out sink) error {
+	readers := make([]spill.Reader, e.Settings.Threads)
+	return e.spread(ctx, node, len(blocks), func(ctx context.Context, worker, i int) error {
+		rows, err := readers[worker].Read(blocks[i])
+		if err != nil {
+			return err
+		}
+		return inPieces(ctx, rows, e.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, worker, batch) })
+	})
+}
