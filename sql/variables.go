@@ -22,6 +22,8 @@ type variables struct {
 	zone        *time.Location
 	memoryLimit int64
 	strictCast  bool
+
+	mergeLevelZero bool
 }
 
 const (
@@ -49,15 +51,23 @@ var variableTable = sync.OnceValue(func() []variable {
 	return []variable{
 		{"batch_size", func(v *variables) setting { return count(&v.BatchSize, 1, maxBatchSize) }},
 		{"broadcast_row_count_limit", func(v *variables) setting { return count(&v.BroadcastRowLimit, 0, most) }},
+		{"deletion_vectors_merge_on_read", func(v *variables) setting { return enables(&v.mergeLevelZero) }},
 		{"disable_colocate_plan", func(v *variables) setting { return disables(&v.Colocate) }},
 		{"disable_join_reorder", func(v *variables) setting { return disables(&v.JoinReorder) }},
 		{"enable_bucket_shuffle_join", func(v *variables) setting { return enables(&v.BucketShuffle) }},
+		{"enable_common_subplan", func(v *variables) setting { return enables(&v.CommonSubplans) }},
+		{"enable_eager_aggregation", func(v *variables) setting { return enables(&v.EagerAggregation) }},
 		{"enable_file_index", func(v *variables) setting { return enables(&v.FileIndexes) }},
 		{"enable_filter_pushdown", func(v *variables) setting { return enables(&v.FilterPushdown) }},
+		{"enable_group_key_reduction", func(v *variables) setting { return enables(&v.GroupKeyReduction) }},
 		{"enable_infer_predicate", func(v *variables) setting { return enables(&v.PredicateInference) }},
+		{"enable_join_simplification", func(v *variables) setting { return enables(&v.JoinSimplification) }},
 		{"enable_limit_pushdown", func(v *variables) setting { return enables(&v.LimitPushdown) }},
 		{"enable_merge_lookup", func(v *variables) setting { return enables(&v.MergeLookup) }},
 		{"enable_metadata_aggregate", func(v *variables) setting { return enables(&v.MetadataAggregates) }},
+		{"enable_ordered_aggregation", func(v *variables) setting { return enables(&v.OrderedAggregation) }},
+		{"enable_partition_topn", func(v *variables) setting { return enables(&v.PartitionTopK) }},
+		{"enable_prune_nested_column", func(v *variables) setting { return enables(&v.NestedPruning) }},
 		{"enable_pruning", func(v *variables) setting { return enables(&v.Pruning) }},
 		{"enable_strict_cast", func(v *variables) setting { return enables(&v.strictCast) }},
 		{"exec_mem_limit", func(v *variables) setting { return size(&v.memoryLimit, 1, most) }},
@@ -86,7 +96,8 @@ func variableNames() []string {
 
 func findVariable(name string) (variable, error) {
 	names := variableNames()
-	if i := slices.Index(names, strings.ToLower(name)); i >= 0 {
+	// Paimon spells its options with dots and hyphens.
+	if i := slices.Index(names, strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(name))); i >= 0 {
 		return variableTable()[i], nil
 	}
 	hint := suggest.Hint(name, names)

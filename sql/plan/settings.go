@@ -18,6 +18,14 @@ type Settings struct {
 	Colocate           bool // disable_colocate_plan, negated.
 	BucketShuffle      bool // enable_bucket_shuffle_join
 
+	JoinSimplification bool // enable_join_simplification: joins take the cheapest kind that gives the same rows.
+	EagerAggregation   bool // enable_eager_aggregation: rows are grouped below joins and grouping sets.
+	GroupKeyReduction  bool // enable_group_key_reduction: grouping keys that others determine are not compared.
+	OrderedAggregation bool // enable_ordered_aggregation: grouping uses a table's key order and buckets.
+	PartitionTopK      bool // enable_partition_topn: a filter on a rank limits each partition of a window.
+	CommonSubplans     bool // enable_common_subplan: subqueries that repeat each other are computed once.
+	NestedPruning      bool // enable_prune_nested_column: only the members of a nested column that are named are read.
+
 	BroadcastRowLimit int64 // broadcast_row_count_limit
 	TopKFilterLimit   int64 // topn_opt_limit_threshold: the largest TopK whose threshold filters a scan.
 	TopKFetchLimit    int64 // topn_lazy_materialization_threshold: the largest TopK that fetches columns late.
@@ -38,6 +46,8 @@ func DefaultSettings(threads int) Settings {
 		Threads: threads, BatchSize: 4096,
 		FilterPushdown: true, PredicateInference: true, Pruning: true, FileIndexes: true, MergeLookup: true,
 		MetadataAggregates: true, LimitPushdown: true, JoinReorder: true, Colocate: true, BucketShuffle: true,
+		JoinSimplification: true, EagerAggregation: true, GroupKeyReduction: true, OrderedAggregation: true,
+		PartitionTopK: true, CommonSubplans: true, NestedPruning: true,
 		BroadcastRowLimit: 30_000_000, TopKFilterLimit: 1024, TopKFetchLimit: 1024,
 		RuntimeFilters: true, RuntimeFilterKinds: MinMaxFilter | InOrBloomFilter, RuntimeFilterWait: time.Second,
 		MaxInValues: 40960, MaxBloomFilters: 10, MinBloomBytes: 4 << 10, MaxBloomBytes: 64 << 20,
