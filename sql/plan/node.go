@@ -39,6 +39,18 @@ type Table struct {
 	Name   string // As in db.t$ro.
 	Fields []types.Field
 	Schema *snapshot.Schema // Needed only to read partitions by name.
+	Hidden int              // How many of the last Fields can be named, but are no part of *.
+	View   *View            // Set, with only Name, if the name is that of a view.
+}
+
+// View is a stored query.
+type View struct {
+	Text     string   // The query alone.
+	Database string   // Of the tables that Text names without one.
+	Columns  []string // The names that users see; nil keeps the query's.
+	// Selected, if set, holds the names that the query's columns had when the view was made. It keeps a SELECT * to
+	// those columns when its table changes.
+	Selected []string
 }
 
 // Scan reads a table. The binder sets the first group of fields; the optimiser sets the rest.
@@ -114,6 +126,12 @@ type Aggregate struct {
 	FromMetadata bool
 	// Limit, if positive, is how many groups are needed. Without Calls they can be produced as they are met.
 	Limit int64
+	// Clustered, if positive, is how many of the first Keys are the leading sort-key columns of [Source] of Input, so
+	// that the rows of a group mostly come together.
+	Clustered int
+	// Buckets, if positive, says that Keys include the bucket key of [Source] of Input, which has this many buckets.
+	Buckets   int
+	Estimated float64 // Groups.
 }
 
 // AggregateCall is a column that an aggregate function defines. COUNT(*) is "count" without Args.

@@ -9,6 +9,11 @@ type Window struct {
 	Partition []Column
 	Order     []SortKey
 	Calls     []WindowCall
+
+	// Top, if positive, says that only rows where the ranking Calls[TopCall] is at most Top are needed. A filter
+	// above still drops the others.
+	Top     int64
+	TopCall int
 }
 
 // WindowCall is an aggregate function over a frame, or a function that only windows have, such as rank or lag.

@@ -39,20 +39,27 @@ func (p *parser) definition() Statement {
 		return drop
 	case verb == "ALTER" && p.accept("TABLE"):
 		return p.alterTable()
-	case p.atPair("OR", "REPLACE"):
-		p.refuse(verb + " OR REPLACE")
-	case p.at("VIEW", "MATERIALIZED", "TEMPORARY", "TEMP", "EXTERNAL", "CATALOG", "INDEX", "FUNCTION", "USER", "ROLE", "DATABASE", "SCHEMA"):
+	case p.accept("VIEW"):
+		return p.view(verb, false)
+	case verb == "CREATE" && p.acceptPair("OR", "REPLACE"):
+		if !p.accept("VIEW") {
+			p.refuse("CREATE OR REPLACE of anything but a view")
+		}
+		return p.view(verb, true)
+	case p.at("MATERIALIZED", "TEMPORARY", "TEMP", "EXTERNAL", "CATALOG", "INDEX", "FUNCTION", "USER", "ROLE", "DATABASE", "SCHEMA"):
 		p.refuse(verb + " " + p.token.key)
 	}
-	p.expected("TABLE or DATABASE")
+	p.expected("TABLE, VIEW or DATABASE")
 	return nil
 }
 
 // showDefinition returns nil unless what follows SHOW is about a definition.
 func (p *parser) showDefinition() Statement {
 	switch {
+	case p.acceptPair("CREATE", "VIEW"):
+		return &ShowCreateView{View: p.changeTarget()}
 	case p.accept("CREATE"):
-		if p.at("DATABASE", "VIEW", "CATALOG") {
+		if p.at("DATABASE", "CATALOG") {
 			p.refuse("SHOW CREATE " + p.token.key)
 		}
 		p.expect("TABLE")

@@ -65,6 +65,37 @@ func (p *parser) change() Statement {
 	return nil
 }
 
+// afterWith reads a statement that starts with WITH. In a change, the clause goes to each query that can use it.
+func (p *parser) afterWith() Statement {
+	p.descend()
+	defer p.ascend()
+	with := p.with()
+	give := func(query *Select) { *query = *underWith(with, new(*query)) }
+	if p.at("TRUNCATE") {
+		p.expected("SELECT")
+	}
+	statement := p.change()
+	switch s := statement.(type) {
+	case *Insert:
+		if s.Query != nil {
+			give(s.Query)
+			s.Query.Variables = p.hints
+		}
+	case *Update:
+		Subqueries(s.Where, give)
+		for _, item := range s.Set {
+			Subqueries(item.Value, give)
+		}
+	case *Delete:
+		Subqueries(s.Where, give)
+	default:
+		query := underWith(with, p.queryAfter(p.queryOperand()))
+		query.Variables = p.hints
+		return query
+	}
+	return statement
+}
+
 // acceptTableWord skips an optional TABLE, unless it is the table's name.
 func (p *parser) acceptTableWord() {
 	if next := p.peek(); p.at("TABLE") && (next.kind == quotedToken || next.kind == wordToken && next.key != "VALUES" && next.key != "SELECT") {
@@ -75,7 +106,7 @@ func (p *parser) acceptTableWord() {
 func (p *parser) changeTarget() Table {
 	table := Table{Position: p.token.Position}
 	table.Name = p.tableName()
-	if table.Name != (TableName{Database: table.Name.Database, Name: table.Name.Name}) {
+	if table.Name != (TableName{Catalog: table.Name.Catalog, Database: table.Name.Database, Name: table.Name.Name}) {
 		fail(table, "only the latest state of a table can be changed")
 	}
 	return table
@@ -110,7 +141,10 @@ func (p *parser) insert() *Insert {
 	}
 	switch {
 	case p.accept("VALUES", "VALUE"):
-		insert.Rows = list(p, p.valuesRow)
+		before := p.subqueries
+		if insert.Rows = list(p, p.valuesRow); p.subqueries > before {
+			insert.Rows, insert.Query = nil, valuesQuery(insert.Rows)
+		}
 	case p.atQuery(), p.at("("):
 		insert.Query = p.outermostQuery()
 	default:

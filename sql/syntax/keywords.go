@@ -14,7 +14,12 @@ var reserved = strings.Fields(`ALL AND AS ASC BETWEEN BY CASE CROSS DESC DISTINC
 var unreserved = strings.Fields(`DELETE INSERT OVERWRITE TRUNCATE UPDATE VALUES
 	ANALYZE BOTH CALL CAST COLUMNS CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP DATABASES DATE DEFAULT
 	DESCRIBE END ESCAPE EXPLAIN EXTRACT FIRST LAST LEADING MOD NULLS OF OFFSET SCHEMAS SESSION SET SHOW TABLES TIME TIMESTAMP
-	TRAILING USE VARIABLES VERSION`)
+	TRAILING USE VARIABLES VERSION
+	ANTI ANY CUBE CURRENT FOLLOWING FUNCTIONS GROUPING IGNORE LATERAL MINUS OVER PRECEDING QUALIFY RESPECT ROLLUP ROW ROWS
+	SEMI SEPARATOR SETS SOME UNBOUNDED VIEW VIEWS WINDOW`)
+
+// clauseWords start a clause after an expression or a table, so they are an alias only after AS.
+var clauseWords = []string{"ANTI", "LATERAL", "MINUS", "OVER", "QUALIFY", "SEMI", "WINDOW"}
 
 // Keywords returns the words of the grammar, in upper case and sorted.
 func Keywords() []string {
@@ -29,23 +34,20 @@ func isReserved(key string) bool {
 // unsupported names the feature that a token starts when it follows an expression or a table.
 // Such a word is never taken for an alias without AS, which would change the meaning of what follows.
 var unsupported = map[string]string{
-	"UNION": "UNION", "INTERSECT": "INTERSECT", "EXCEPT": "EXCEPT between queries", "MINUS": "MINUS",
-	"OVER": "a window function (OVER)", "WINDOW": "WINDOW", "QUALIFY": "QUALIFY", "LATERAL": "LATERAL VIEW",
-	"SEMI": "SEMI JOIN", "ANTI": "ANTI JOIN", "NATURAL": "NATURAL JOIN", "ASOF": "ASOF JOIN", "STRAIGHT_JOIN": "STRAIGHT_JOIN",
+	"ASOF": "ASOF JOIN", "STRAIGHT_JOIN": "STRAIGHT_JOIN",
 	"TABLESAMPLE": "TABLESAMPLE", "PARTITION": "PARTITION in this place", "PIVOT": "PIVOT", "UNPIVOT": "UNPIVOT",
 	"INTO": "SELECT INTO", "FETCH": "FETCH FIRST", "OFFSET": "OFFSET without LIMIT", "COLLATE": "COLLATE",
 	"ILIKE": "ILIKE", "ISNULL": "ISNULL after a value", "NOTNULL": "NOTNULL after a value",
-	"[": "a subscript", "->": "the operator ->", "::": "a cast with ::", "=>": "a named argument",
+	"->": "the operator ->", "::": "a cast with ::", "=>": "a named argument",
 	"&": "the bit operator &", "|": "the bit operator |", "^": "the bit operator ^",
 	"<<": "the bit operator <<", ">>": "the bit operator >>",
 }
 
 // unsupportedOperands names the feature that a token starts in the place of a value.
 var unsupportedOperands = map[string]string{
-	"EXISTS": "a subquery in an expression (EXISTS)", "[": "an array literal", "{": "a map or struct literal",
-	"~": "the bit operator ~", "?": "a parameter (?)", "@": "a user variable",
+	"~": "the bit operator ~", "@": "a user variable",
 }
 
 // unsupportedStatements are the first words of statements that are refused.
 var unsupportedStatements = strings.Fields(`ANALYZE BEGIN COMMIT COPY EXPORT GRANT KILL
-	LOAD MERGE REFRESH RENAME REPLACE REVOKE ROLLBACK START SWITCH UNSET VALUES`)
+	LOAD MERGE REFRESH RENAME REPLACE REVOKE ROLLBACK START SWITCH UNSET`)

@@ -14,8 +14,10 @@ const (
 	// MaxDepth bounds the nesting of parentheses, calls, queries and operators. A chain such as a + b + c nests once
 	// per operator; AND, OR and lists do not.
 	MaxDepth = 3000
-	// MaxTables bounds the tables that are joined.
-	MaxTables = 64
+	// MaxTables bounds the tables of one FROM.
+	MaxTables = 256
+	// MaxGroupingSets bounds the grouping sets of one GROUP BY, with ROLLUP and CUBE written out.
+	MaxGroupingSets = 4096
 )
 
 // Parse parses exactly one statement, with or without a semicolon. Its errors are [*Error].
@@ -30,6 +32,17 @@ func Parse(text string) (Statement, error) {
 		return nil, next.Errorf("expected one statement, found a second")
 	}
 	return statement, nil
+}
+
+// CountParameters returns how many ? a statement's text has outside quotes and comments.
+func CountParameters(text string) (count int) {
+	source := newLexer(text)
+	for t := source.next(); t.kind != endToken; t = source.next() {
+		if t.key == "?" {
+			count++
+		}
+	}
+	return count
 }
 
 // ParseType parses a scalar type, as CAST spells it.

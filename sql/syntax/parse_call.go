@@ -6,19 +6,27 @@ import "strings"
 func (p *parser) call(name token) Expr {
 	p.expect("(")
 	result := p.arguments(name)
-	if p.at("ORDER", "SEPARATOR") {
-		p.refuse("ORDER BY or SEPARATOR inside a call")
-	}
 	p.expect(")")
+	plain, ok := result.(*Call)
 	switch {
-	case p.at("OVER"), p.atPair("IGNORE", "NULLS"), p.atPair("RESPECT", "NULLS"):
-		p.refuse(unsupported["OVER"])
 	case p.atPair("FILTER", "("):
 		p.refuse("FILTER after an aggregate")
 	case p.atPair("WITHIN", "GROUP"):
 		p.refuse("WITHIN GROUP")
+	case ok:
+		if p.nullTreatment(plain); p.accept("OVER") {
+			plain.Over = p.over()
+		}
 	}
 	return result
+}
+
+func (p *parser) nullTreatment(result *Call) {
+	if p.acceptPair("IGNORE", "NULLS") {
+		result.IgnoreNulls = true
+	} else {
+		p.acceptPair("RESPECT", "NULLS")
+	}
 }
 
 func (p *parser) arguments(name token) Expr {
@@ -28,7 +36,7 @@ func (p *parser) arguments(name token) Expr {
 	case "CAST":
 		operand := p.expr()
 		p.expect("AS")
-		return &Cast{Position: at, Operand: operand, Type: p.scalarType()}
+		return &Cast{Position: at, Operand: operand, Type: p.castType()}
 	case "TRY_CAST", "CONVERT":
 		fail(at, "%s is not supported; use CAST", name.key)
 	case "EXTRACT":
@@ -61,6 +69,15 @@ func (p *parser) plainArguments(result *Call) {
 	}
 	result.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
 	result.Args = list(p, p.expr)
+	p.nullTreatment(result)
+	result.OrderBy = p.orderBy()
+	if p.at("SEPARATOR") {
+		if result.Name != "group_concat" || len(result.Args) != 1 {
+			fail(p.token, "SEPARATOR can only follow the single argument of group_concat")
+		}
+		p.advance()
+		result.Args = append(result.Args, p.operand())
+	}
 }
 
 func (p *parser) substringArguments() []Expr {

@@ -1,5 +1,7 @@
 package syntax
 
+import "strings"
+
 func (p *parser) from() Relation {
 	outer := p.tables
 	p.tables = 0
@@ -17,21 +19,22 @@ func (p *parser) relations() Relation {
 	return left
 }
 
-var outerJoins = map[string]JoinKind{"LEFT": LeftJoin, "RIGHT": RightJoin, "FULL": FullJoin}
+var (
+	outerJoins = map[string]JoinKind{"LEFT": LeftJoin, "RIGHT": RightJoin, "FULL": FullJoin}
+	// filteringJoins holds the left kind and the right.
+	filteringJoins = map[string][2]JoinKind{"SEMI": {LeftSemiJoin, RightSemiJoin}, "ANTI": {LeftAntiJoin, RightAntiJoin}}
+)
 
 func (p *parser) joins() Relation {
-	left := p.relation()
-	for p.at("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL") {
-		join := &Join{Position: p.token.Position, Kind: outerJoins[p.token.key], Left: left}
-		if p.accept("LEFT", "RIGHT", "FULL") {
-			p.accept("OUTER")
-		} else {
-			p.accept("INNER", "CROSS")
-		}
+	left := p.lateralViews(p.relation())
+	for p.at("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "NATURAL", "SEMI", "ANTI") {
+		join := &Join{Position: p.token.Position, Left: left, Natural: p.accept("NATURAL")}
+		join.Kind = p.joinKind()
 		p.expect("JOIN")
 		join.Hint = p.joinHint()
-		join.Right = p.relation()
+		join.Right = p.lateralViews(p.relation())
 		switch {
+		case join.Natural:
 		case p.accept("ON"):
 			join.On = p.expr()
 		case p.accept("USING"):
@@ -39,9 +42,67 @@ func (p *parser) joins() Relation {
 		case join.Kind != InnerJoin:
 			p.expectedAfter("ON or USING")
 		}
-		left = join
+		left = p.lateralViews(join)
 	}
 	return left
+}
+
+func (p *parser) joinKind() JoinKind {
+	if p.accept("INNER", "CROSS") {
+		return InnerJoin
+	}
+	kind, sided := outerJoins[p.token.key]
+	if sided {
+		p.advance()
+	}
+	if kinds, ok := filteringJoins[p.token.key]; ok && kind != FullJoin {
+		if p.advance(); kind == RightJoin {
+			return kinds[1]
+		}
+		return kinds[0]
+	}
+	if sided {
+		p.accept("OUTER")
+	}
+	return kind
+}
+
+func (p *parser) lateralViews(input Relation) Relation {
+	for p.at("LATERAL") {
+		p.countTable()
+		view := &Lateral{Position: p.advance().Position, Input: input}
+		p.expect("VIEW")
+		view.Outer = p.accept("OUTER")
+		name := p.name("a function such as explode")
+		view.Call = call(name.Position, strings.ToLower(name.Text))
+		p.expect("(")
+		view.Call.Args = list(p, p.expr)
+		p.expect(")")
+		if !p.at("AS") {
+			view.Alias = p.name("an alias").Text
+		}
+		p.expect("AS")
+		view.Columns = []Name{p.name("a column name")}
+		for p.atFurtherColumn(view.Call.Name) {
+			p.advance()
+			view.Columns = append(view.Columns, p.name("a column name"))
+		}
+		input = view
+	}
+	return input
+}
+
+// atFurtherColumn tells a comma before another column of a lateral view from one before another table.
+func (p *parser) atFurtherColumn(function string) bool {
+	if !p.at(",") || strings.HasPrefix(function, "explode_split") || strings.HasPrefix(function, "explode_numbers") {
+		return false
+	}
+	ahead := *p
+	if ahead.advance(); !ahead.atName() {
+		return false
+	}
+	ahead.advance()
+	return !ahead.at(".", "AS") && ahead.alias() == ""
 }
 
 var joinHints = map[string]JoinHint{"BROADCAST": BroadcastHint, "SHUFFLE": ShuffleHint}
@@ -58,10 +119,11 @@ func (p *parser) joinHint() JoinHint {
 func (p *parser) relation() Relation {
 	at := p.token.Position
 	switch {
-	case p.atPair("VALUES", "("), p.atPair("VALUES", "ROW"):
-		p.refuse("VALUES")
-	case p.atPair("LATERAL", "("), p.atPair("LATERAL", "VIEW"):
-		p.refuse("LATERAL")
+	case p.atValues():
+		p.countTable()
+		return p.aliased(&Derived{Position: at, Query: p.values()})
+	case p.atPair("LATERAL", "("):
+		p.refuse("LATERAL before a query")
 	case p.accept("("):
 		return p.relationInParentheses(at)
 	}
@@ -79,9 +141,7 @@ func (p *parser) relation() Relation {
 		}
 	}
 	table.Alias = p.alias()
-	if p.at("FOR") && table.Alias != "" && p.peek().key != "UPDATE" {
-		fail(p.token, "FOR VERSION AS OF must come before the alias")
-	}
+	p.refuseLateTravel()
 	return table
 }
 
@@ -95,13 +155,21 @@ func (p *parser) relationInParentheses(at Position) Relation {
 	} else {
 		inner = p.relations()
 	}
-	p.expect(")")
-	if derived, ok := inner.(*Derived); ok && derived.Alias == "" {
-		if derived.Alias = p.alias(); derived.Alias != "" && p.at("(") {
-			derived.Columns = p.columnNames()
-		}
+	derived, bare := inner.(*Derived)
+	if bare = bare && derived.Alias == ""; bare && p.atQueryTail() {
+		derived.Query = p.queryAfter(derived.Query, true)
+	}
+	if p.expect(")"); bare {
+		return p.aliased(derived)
 	}
 	return inner
+}
+
+func (p *parser) aliased(derived *Derived) Relation {
+	if derived.Alias = p.alias(); derived.Alias != "" && p.at("(") {
+		derived.Columns = p.columnNames()
+	}
+	return derived
 }
 
 func (p *parser) countTable() {
@@ -116,27 +184,9 @@ func (p *parser) tableName() TableName {
 	if p.accept(".") {
 		table.Database, table.Name = first.Text, p.nameAfterDot("a table name")
 	}
-	switch {
-	case p.at("."):
-		fail(first, "a catalog name is not supported; write database.table")
-	case p.at("@"):
-		p.refuse(excerpt("@"+p.peek().text) + " after a table")
-	case p.at("FOR") && p.peek().key != "UPDATE":
-		p.advance()
-		table.Version = p.version()
+	if p.accept(".") {
+		table.Catalog, table.Database, table.Name = table.Database, table.Name, p.nameAfterDot("a table name")
 	}
+	table.Travel = p.travel(&table)
 	return table
-}
-
-func (p *parser) version() string {
-	if p.at("TIME", "TIMESTAMP", "SYSTEM_TIME") {
-		p.refuse("FOR " + p.token.key + " AS OF")
-	}
-	p.expect("VERSION", "AS", "OF")
-	isTag := p.token.kind == stringToken && p.token.text != ""
-	isSnapshot := p.token.kind == numberToken && isDigits(p.token.text)
-	if !isTag && !isSnapshot {
-		p.expected("a snapshot id, or a tag in quotes")
-	}
-	return p.advance().text
 }

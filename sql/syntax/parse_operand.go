@@ -14,8 +14,22 @@ var bareFunctions = map[string]string{
 	"LOCALTIME": "now", "LOCALTIMESTAMP": "now", "CURRENT_USER": "current_user",
 }
 
-// operand reads an expression that has no operator on the outside.
+// operand reads an expression that has no operator on the outside, with its subscripts and fields.
 func (p *parser) operand() Expr {
+	e := p.primary()
+	for p.at("[", ".") {
+		p.reach(p.deepest + 1)
+		if t := p.advance(); t.key == "[" {
+			e = call(t.Position, "element_at", e, p.expr())
+			p.expect("]")
+		} else {
+			e = call(t.Position, "struct_element", e, &Literal{p.token.Position, StringLiteral, p.nameAfterDot("a field's name")})
+		}
+	}
+	return e
+}
+
+func (p *parser) primary() Expr {
 	at := p.token.Position
 	if kind, ok := literalKinds[p.token.kind]; ok {
 		return &Literal{at, kind, p.advance().text}
@@ -29,25 +43,54 @@ func (p *parser) operand() Expr {
 		return &Variable{at, p.variableName()}
 	case p.accept("CASE"):
 		return p.caseBranches(at)
-	case p.accept("("):
-		inner := p.expr()
-		if p.at(",") {
-			fail(at, "a row of values in parentheses is not supported")
+	case p.at("?"):
+		return p.parameter()
+	case p.accept("EXISTS"):
+		return p.subquery(&Subquery{Position: at, Kind: ExistsSubquery})
+	case p.at("("):
+		items := p.valuesInParentheses()
+		if len(items) > 1 {
+			return &Tuple{at, items}
 		}
-		p.expect(")")
 		p.deepest-- // Parentheses leave no node.
-		return inner
+		return items[0]
+	case p.accept("["):
+		return p.collection(call(at, "array"), "]")
+	case p.accept("{"):
+		return p.collection(call(at, "map"), "}")
+	case p.atPair("ARRAY", "["):
+		p.advance()
+		return p.primary()
 	case p.atName():
 		return p.named()
 	case p.at("LEFT", "RIGHT", "LIKE", "REGEXP") && p.peek().key == "(":
 		return p.call(p.advance())
-	case p.atQuery() && p.recent[0].key == "(", p.atPair("ALL", "("):
-		p.refuse("a subquery in an expression")
 	case unsupportedOperands[p.token.key] != "":
 		p.refuse(unsupportedOperands[p.token.key])
 	}
 	p.expectedName("an expression")
 	return nil
+}
+
+func (p *parser) parameter() *Parameter {
+	p.parameters++
+	return &Parameter{p.advance().Position, p.parameters - 1}
+}
+
+// collection reads the rest of [1, 2] or {'a': 1}. Braces without keys hold a struct.
+func (p *parser) collection(result *Call, end string) Expr {
+	for more := !p.at(end); more; more = p.accept(",") {
+		result.Args = append(result.Args, p.expr())
+		if result.Name == "map" && len(result.Args) == 1 && !p.at(":") {
+			result.Name = "struct"
+		}
+		if result.Name == "map" {
+			p.expect(":")
+			result.Args = append(result.Args, p.expr())
+		}
+	}
+	p.expect(end)
+	return result
 }
 
 // named reads an operand that starts with a name.
@@ -64,6 +107,7 @@ func (p *parser) named() Expr {
 	}
 	column := &Column{Position: first.Position, Name: first.text}
 	for p.accept(".") {
+		p.reach(p.depth + len(column.Qualifier))
 		column.Qualifier = append(column.Qualifier, column.Name)
 		column.Name = p.nameAfterDot("a column name")
 	}

@@ -101,6 +101,9 @@ func (p *parser) infix(left Expr) Expr {
 		return p.predicate(left)
 	}
 	p.advance()
+	if operator.level == comparisonLevel && p.at("ANY", "SOME", "ALL") && p.peek().key == "(" {
+		return p.quantified(at, left, operator.function)
+	}
 	if operator.level == sumLevel && p.at("INTERVAL") {
 		direction := "add"
 		if operator.function == "-" {
@@ -125,10 +128,12 @@ func (p *parser) predicate(left Expr) Expr {
 		between.High = p.value()
 		return between
 	case p.accept("IN"):
-		p.expect("(")
-		in := &In{Position: at, Operand: left, List: list(p, p.expr)}
-		p.expect(")")
-		return in
+		items := p.valuesInParentheses()
+		if subquery, ok := items[0].(*Subquery); ok && len(items) == 1 && subquery.Kind == ScalarSubquery {
+			subquery.Position, subquery.Kind, subquery.Operand, subquery.Operator = at, AnySubquery, left, "="
+			return subquery
+		}
+		return &In{Position: at, Operand: left, List: items}
 	case p.accept("LIKE"):
 		like := call(at, "like", left, p.value())
 		if p.accept("ESCAPE") {

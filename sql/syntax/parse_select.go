@@ -5,59 +5,6 @@ import (
 	"strconv"
 )
 
-func (p *parser) atQuery() bool { return p.at("SELECT", "WITH") }
-
-func (p *parser) outermostQuery() *Select {
-	query := p.query()
-	query.Variables = p.hints
-	return query
-}
-
-func (p *parser) query() *Select {
-	p.descend()
-	defer p.ascend()
-	var with []*NamedQuery
-	if p.accept("WITH") {
-		if p.at("RECURSIVE") && p.peek().key != "AS" {
-			p.refuse("WITH RECURSIVE")
-		}
-		with = list(p, p.namedQuery)
-	}
-	var query *Select
-	if p.at("(") {
-		query = p.queryInParentheses()
-		if p.at("ORDER", "LIMIT") {
-			p.refuse("ORDER BY or LIMIT after a query in parentheses")
-		}
-	} else {
-		query = p.selectClauses()
-	}
-	if with != nil {
-		if query.With != nil {
-			fail(query.With[0].Name, "a query can have only one WITH")
-		}
-		query.With = with
-	}
-	return query
-}
-
-func (p *parser) queryInParentheses() *Select {
-	p.expect("(")
-	query := p.query()
-	p.expect(")")
-	return query
-}
-
-func (p *parser) namedQuery() *NamedQuery {
-	named := &NamedQuery{Name: p.name("a name for the query")}
-	if p.at("(") {
-		named.Columns = p.columnNames()
-	}
-	p.expect("AS")
-	named.Query = p.queryInParentheses()
-	return named
-}
-
 func (p *parser) selectClauses() *Select {
 	p.refuseStatement()
 	query := &Select{Position: p.token.Position}
@@ -76,20 +23,17 @@ func (p *parser) selectClauses() *Select {
 	}
 	if p.accept("GROUP") {
 		p.expect("BY")
-		query.GroupBy = list(p, p.groupItem)
+		p.groupBy(query)
 	}
 	if p.accept("HAVING") {
 		query.Having = p.expr()
 	}
-	if p.accept("ORDER") {
-		p.expect("BY")
-		query.OrderBy = list(p, p.orderItem)
+	query.Windows = p.namedWindows()
+	if p.accept("QUALIFY") {
+		query.Qualify = p.expr()
 	}
-	if p.accept("LIMIT") {
-		query.Limit = p.limit()
-	}
-	if p.atPair("FOR", "UPDATE") {
-		p.refuse("FOR UPDATE")
+	if query.Windows == nil {
+		query.Windows = p.namedWindows()
 	}
 	return query
 }
@@ -115,7 +59,7 @@ func (p *parser) selectItem() SelectItem {
 
 // alias reads an alias with or without AS, if there is one.
 func (p *parser) alias() string {
-	if p.accept("AS") || p.atName() && unsupported[p.token.key] == "" {
+	if p.accept("AS") || p.atName() && unsupported[p.token.key] == "" && !p.at(clauseWords...) {
 		return p.name("an alias").Text
 	}
 	return ""
@@ -146,20 +90,12 @@ func (p *parser) star() *Star {
 	return star
 }
 
-func (p *parser) groupItem() Expr {
-	switch {
-	case p.atPair("ROLLUP", "("), p.atPair("CUBE", "("):
-		p.refuse(p.token.key)
-	case p.atPair("GROUPING", "SETS"):
-		p.refuse("GROUPING SETS")
-	case p.at("ALL"):
-		p.refuse("GROUP BY ALL")
+func (p *parser) orderBy() []OrderItem {
+	if !p.accept("ORDER") {
+		return nil
 	}
-	item := p.expr()
-	if p.atPair("WITH", "ROLLUP") || p.atPair("WITH", "CUBE") {
-		p.refuse("WITH " + p.peek().key)
-	}
-	return item
+	p.expect("BY")
+	return list(p, p.orderItem)
 }
 
 func (p *parser) orderItem() OrderItem {
@@ -176,22 +112,29 @@ func (p *parser) orderItem() OrderItem {
 }
 
 func (p *parser) limit() *Limit {
-	limit := &Limit{Count: p.rowCount()}
-	if p.accept(",") {
-		limit.Offset, limit.Count = limit.Count, p.rowCount()
-	} else if p.accept("OFFSET") {
-		limit.Offset = p.rowCount()
+	if !p.accept("LIMIT") {
+		return nil
 	}
-	limit.Count = min(limit.Count, math.MaxInt64-limit.Offset)
+	limit := &Limit{}
+	limit.Count, limit.CountParameter = p.rowCount()
+	if p.accept(",") {
+		limit.Offset, limit.OffsetParameter = limit.Count, limit.CountParameter
+		limit.Count, limit.CountParameter = p.rowCount()
+	} else if p.accept("OFFSET") {
+		limit.Offset, limit.OffsetParameter = p.rowCount()
+	}
 	return limit
 }
 
 // rowCount accepts the whole unsigned range, whose top is MySQL's way to say "all the rest".
-func (p *parser) rowCount() int64 {
+func (p *parser) rowCount() (int64, *Parameter) {
+	if p.at("?") {
+		return 0, p.parameter()
+	}
 	n, err := strconv.ParseUint(p.token.text, 10, 64)
 	if p.token.kind != numberToken || err != nil {
 		p.expected("a number of rows")
 	}
 	p.advance()
-	return int64(min(n, math.MaxInt64))
+	return int64(min(n, math.MaxInt64)), nil
 }

@@ -7,6 +7,8 @@ import (
 
 func (p *parser) statement() Statement {
 	switch {
+	case p.at("WITH"):
+		return p.afterWith()
 	case p.atQuery(), p.at("("):
 		return p.outermostQuery()
 	case p.accept("EXPLAIN"):
@@ -39,7 +41,7 @@ func (p *parser) statement() Statement {
 
 func (p *parser) refuseStatement() {
 	if p.at("INSERT", "UPDATE", "DELETE") {
-		p.refuse(p.token.key + " after WITH or EXPLAIN, or within a query,")
+		p.refuse(p.token.key + " after EXPLAIN or within a query")
 	}
 	if slices.Contains(unsupportedStatements, p.token.key) {
 		p.refuse(p.token.key)
@@ -63,6 +65,10 @@ func (p *parser) show() Statement {
 		return &ShowDatabases{Like: p.pattern()}
 	case p.accept("TABLES"):
 		return &ShowTables{Database: p.fromDatabase(), Like: p.pattern()}
+	case p.accept("VIEWS"):
+		return &ShowViews{Database: p.fromDatabase(), Like: p.pattern()}
+	case p.accept("FUNCTIONS"), p.acceptPair("BUILTIN", "FUNCTIONS"):
+		return &ShowFunctions{Like: p.pattern()}
 	case p.accept("SESSION"), p.at("VARIABLES"):
 		p.expect("VARIABLES")
 		return &ShowVariables{Like: p.pattern()}
@@ -78,7 +84,7 @@ func (p *parser) show() Statement {
 	case p.at("FULL", "GLOBAL", "CATALOGS", "INDEX", "PROCESSLIST", "STATUS", "WARNINGS", "GRANTS"):
 		p.refuse("SHOW " + p.token.key)
 	}
-	p.expected("DATABASES, TABLES, COLUMNS, CREATE TABLE, PARTITIONS or VARIABLES")
+	p.expected("DATABASES, TABLES, VIEWS, COLUMNS, CREATE, PARTITIONS, FUNCTIONS or VARIABLES")
 	return nil
 }
 
@@ -108,7 +114,7 @@ func (p *parser) pattern() *string {
 }
 
 func (p *parser) assignment() Assignment {
-	if p.token.kind == wordToken && p.peek().key != "=" {
+	if next := p.peek().key; p.token.kind == wordToken && next != "=" && next != "-" {
 		if p.at("GLOBAL", "NAMES", "CHARACTER", "CHARSET", "TRANSACTION", "PASSWORD") {
 			p.refuse("SET " + p.token.key)
 		}
@@ -120,6 +126,10 @@ func (p *parser) assignment() Assignment {
 	assignment := Assignment{Position: p.token.Position}
 	p.accept("@@")
 	assignment.Name = p.variableName()
+	for p.at("-", ".") { // As in the name of a table option.
+		p.reach(len(assignment.Name))
+		assignment.Name += p.advance().key + strings.ToLower(p.nameAfterDot("the rest of a variable name"))
+	}
 	if !p.accept(":=") {
 		p.expect("=")
 	}

@@ -30,6 +30,24 @@ var bareDecimal = types.DecimalOf(types.MaxPrecision, 9)
 // fixedKinds holds the spellings that name another kind once they have a length.
 var fixedKinds = map[string]types.Kind{"CHAR": types.Char, "CHARACTER": types.Char, "BINARY": types.Binary}
 
+func (p *parser) castType() types.Type {
+	if _, nested := nestedKinds[p.token.key]; nested {
+		return withDecimalDefaults(p.columnType(new(string), 0))
+	}
+	return p.scalarType()
+}
+
+// withDecimalDefaults fills in what a column's type leaves to the table's dialect.
+func withDecimalDefaults(t types.Type) types.Type {
+	if t.Kind == types.Decimal && t.Precision == 0 {
+		return bareDecimal
+	}
+	for i, field := range t.Fields {
+		t.Fields[i].Type = withDecimalDefaults(field.Type)
+	}
+	return t.Nullable()
+}
+
 func (p *parser) scalarType() types.Type {
 	spelling := p.token.key
 	switch spelling {

@@ -19,6 +19,8 @@ type parser struct {
 	tables  int // In the innermost FROM.
 	hints   []Assignment
 
+	parameters, subqueries int // How many were read so far.
+
 	mismatched bool // Whether the fault was a token that the grammar has no place for.
 	repair     repair
 }
