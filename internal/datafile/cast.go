@@ -73,6 +73,8 @@ func keepsValues(from, to types.Type) bool {
 	switch {
 	case from.Equal(to):
 		return true
+	case from.IsNested():
+		return keepsMembers(from, to)
 	case from.Class() == types.BytesClass && to.Class() == types.BytesClass:
 		return to.Length == types.Unbounded && to.Kind != types.Char && to.Kind != types.Binary ||
 			from.IsBinary() && to.IsString()

@@ -20,7 +20,7 @@ type Cursor struct {
 	constant *vector.Vector
 	column   format.Column
 	reader   format.Reader
-	cast     *cast
+	cast     conversion
 	page     rowset.Range
 
 	view, taken, joined, scratch vector.Vector
@@ -59,8 +59,8 @@ func (c *Cursor) open(ctx context.Context) (err error) {
 		c.constant = vector.FromValues(c.handle.Source.Schema.Fields[c.field].Type, from.constant).Freeze()
 		return nil
 	}
-	if from.retyped {
-		if c.cast, err = newCast(from.stored.Type, c.handle.Source.Schema.Fields[c.field].Type); err != nil {
+	if from.retyped || from.stored.Type.IsNested() {
+		if c.cast, err = newConversion(c.handle.decodedType(c.field, from), c.handle.Source.Schema.Fields[c.field].Type); err != nil {
 			return c.blame(err)
 		}
 	}

@@ -76,6 +76,18 @@ func (f *File) origin(field int) origin {
 	return origin{part: -1}
 }
 
+// decodedType returns what to ask the file for, of a field that it stores.
+func (f *File) decodedType(field int, from origin) types.Type {
+	if !from.stored.Type.IsNested() {
+		return from.stored.Type
+	}
+	paths, narrowed := f.Source.Members[field]
+	if !narrowed || from.stored.Type.Kind != f.Source.Schema.Fields[field].Type.Kind {
+		paths = wholeValue
+	}
+	return wantedPart(from.stored.Type, f.Source.Schema.Fields[field].Type, paths)
+}
+
 // AllRows returns every row of f.
 func (f *File) AllRows() rowset.Set { return rowset.Of(0, f.Rows) }
 
@@ -125,7 +137,7 @@ func (f *File) CountedStats(field int) (stats predicate.Stats, nulls int64) {
 		return predicate.Exactly(from.constant), f.Rows
 	case from.part < 0:
 		return predicate.Exactly(from.constant), 0
-	case from.retyped:
+	case from.retyped, from.stored.Type.IsNested(), from.stored.Type.IsVariant():
 		return stats, -1
 	}
 	recorded, position := f.recorded(field, from)

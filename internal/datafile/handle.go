@@ -106,7 +106,7 @@ func (h *Handle) column(ctx context.Context, field int, from origin) (format.Col
 	if column := h.columns[field]; column != nil {
 		return column, nil
 	}
-	column, err := file.Column(from.stored.Name, from.stored.Type)
+	column, err := file.Column(from.stored.Name, h.decodedType(field, from))
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,9 @@ type Source struct {
 	Schema *snapshot.Schema
 	Key    []int // The fields by which files are sorted.
 	Remote bool
+	// Members may name, for a nested field, the parts of it that are needed; the others are then NULL. A path lists
+	// positions in [types.Type.Fields], from the field down. It must be set before any file is read.
+	Members map[int][][]int
 
 	branch    *snapshot.Branch
 	layout    *snapshot.Layout

@@ -10,14 +10,14 @@ import (
 const windowBytes = 16 << 20
 
 // WindowRows returns how many rows of some fields to read at a time: most, or fewer if their values are long.
-// It opens the file if one of them is a stored string.
+// It opens the file if one of them is a stored string, or nested.
 func (h *Handle) WindowRows(ctx context.Context, fields []int, most int64) (int64, error) {
 	var rowBytes int64
 	for _, field := range fields {
 		if field < 0 {
 			continue
 		}
-		if from := h.origin(field); from.part >= 0 && from.stored.Type.Class() == types.BytesClass {
+		if from := h.origin(field); from.part >= 0 && from.stored.Type.Class() >= types.BytesClass {
 			file, err := h.dataFile(ctx, from.part)
 			if err != nil {
 				return 0, err

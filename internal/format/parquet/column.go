@@ -16,12 +16,13 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// Column is a scalar column of a file, read as one Paimon type. Goroutines may share it.
+// Column is a scalar column of a file, or a leaf of a nested one, read as one Paimon type. Goroutines may share it.
 type Column struct {
 	file     *File
 	name     string
 	stored   storedType
 	optional bool
+	nesting  *nesting // Nil at the top level.
 	chunks   []chunk
 	parked   atomic.Pointer[Reader]
 }
@@ -39,6 +40,7 @@ type chunk struct {
 type page struct {
 	rows  rowset.Range
 	bytes storage.Range
+	parts []storage.Range // The pages that it is made of, where a row of lists may go on from one to the next.
 }
 
 type lazy[T any] struct {
@@ -56,22 +58,30 @@ func (l *lazy[T]) get(load func() (T, error)) (T, error) {
 	return l.value, l.err
 }
 
-// Column finds a top-level column.
+// Column finds a top-level scalar column. [DataFile] finds any.
 func (f *File) Column(name string, t types.Type) (*Column, error) {
 	found, ok := f.leaves[name]
 	if !ok {
 		return nil, f.damaged("it lacks the column %q", name)
 	}
-	stored, err := newStoredType(found.element, t)
+	c, err := f.leafColumn(name, found.element, found.chunk, t)
 	if err != nil {
 		return nil, fmt.Errorf("%s: column %q: %w", f.source.Path(), name, err)
 	}
+	return c, nil
+}
+
+func (f *File) leafColumn(name string, element *format.SchemaElement, position int, t types.Type) (*Column, error) {
+	stored, err := newStoredType(element, t)
+	if err != nil {
+		return nil, err
+	}
 	c := &Column{
 		file: f, name: name, stored: stored, chunks: make([]chunk, len(f.groups)),
-		optional: found.element.RepetitionType.V == format.Optional,
+		optional: element.RepetitionType.V == format.Optional,
 	}
 	for g := range c.chunks {
-		c.chunks[g].meta, c.chunks[g].rows = &f.meta.RowGroups[g].Columns[found.chunk], f.groups[g]
+		c.chunks[g].meta, c.chunks[g].rows = &f.meta.RowGroups[g].Columns[position], f.groups[g]
 	}
 	return c, nil
 }

@@ -37,8 +37,9 @@ type File struct {
 
 // leaf is a top-level column.
 type leaf struct {
-	chunk   int
-	element *format.SchemaElement
+	position int // In the schema.
+	chunk    int
+	element  *format.SchemaElement
 }
 
 // Open reads the footer of a file that should hold that many rows, or [AnyRows]. The caller still owns source.
@@ -94,7 +95,7 @@ func (f *File) layOut(rows int64) error {
 	for i := 1; i < len(f.meta.Schema); i++ {
 		element := &f.meta.Schema[i]
 		if descendants == 0 {
-			f.leaves[element.Name] = leaf{chunks, element}
+			f.leaves[element.Name] = leaf{i, chunks, element}
 			descendants++
 		}
 		descendants += int(element.NumChildren.V) - 1

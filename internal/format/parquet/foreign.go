@@ -42,10 +42,11 @@ func (f *File) Groups() iter.Seq2[int64, *File] {
 type ForeignColumn struct {
 	Name    string
 	Type    types.Type // Holds its values. It is Null for a column of only NULLs, and for a refused one.
-	Stored  types.Type // What to give [File.Column], before [ForeignColumn.Decode].
+	Stored  types.Type // What to give [DataFile.Column], before [ForeignColumn.Decode].
 	Instant bool       // Its timestamps are INT96, which some writers mean as UTC.
 	Refusal string     // What it is, if it cannot be read.
 	form    foreignForm
+	members []ForeignColumn
 }
 
 type foreignForm uint8
@@ -56,6 +57,7 @@ const (
 	asUUID
 	asHalf
 	asFineTime
+	asMembers // Nested, with a member that is not as stored.
 )
 
 // ForeignColumns describes the file's columns by their annotations.
@@ -64,11 +66,11 @@ func (f *File) ForeignColumns() (columns []ForeignColumn) {
 	for i := 1; i < len(f.meta.Schema); i++ {
 		element := &f.meta.Schema[i]
 		if descendants == 0 {
-			column := ForeignColumn{Name: element.Name}
-			if column.describe(element); column.form == asStored {
-				column.Stored = column.Type
+			if root, err := f.tree(leaf{position: i}); err != nil {
+				columns = append(columns, ForeignColumn{Name: element.Name, Refusal: "nested too deep, or an empty struct"})
+			} else {
+				columns = append(columns, describeTop(root))
 			}
-			columns = append(columns, column)
 			descendants++
 		}
 		descendants += int(element.NumChildren.V) - 1
@@ -82,10 +84,6 @@ var physicalKinds = map[format.Type]types.Kind{
 }
 
 func (c *ForeignColumn) describe(e *format.SchemaElement) {
-	if !e.Type.Valid || e.RepetitionType.V == format.Repeated {
-		c.Refusal = "a list, a map or a struct"
-		return
-	}
 	size := int(e.TypeLength.V)
 	switch a := annotationOf(e).(type) {
 	case nil, *format.BsonType, *format.GeometryType, *format.GeographyType:
@@ -173,6 +171,8 @@ func (c ForeignColumn) Decode(v, spare *vector.Vector) (*vector.Vector, types.Ty
 	switch c.form {
 	case asStored:
 		return v, c.Type
+	case asMembers:
+		return c.decodeMembers(v, spare)
 	case asFineTime:
 		return v, types.Type{Kind: types.Time, Precision: c.Stored.Precision}
 	}

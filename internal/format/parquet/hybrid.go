@@ -41,6 +41,26 @@ func decodeHybrid(dst []int32, src []byte, width uint) error {
 	return nil
 }
 
+// holdsHybrid reports whether src has runs of n values, so that a damaged count is caught before memory is taken for it.
+func holdsHybrid(src []byte, width uint, n int) bool {
+	for n > 0 {
+		header, used := binary.Uvarint(src)
+		if used <= 0 || header > 1<<32 {
+			return false
+		}
+		count, size := int(header>>1), int(width+7)/8
+		if header&1 == 1 {
+			count = min(8*count, n)
+			size = (count*int(width) + 7) / 8
+		}
+		if size > len(src)-used {
+			return false
+		}
+		n, src = n-count, src[used+size:]
+	}
+	return true
+}
+
 // allOnes reports whether one-bit runs are just n ones, as the levels of a page without NULLs are.
 func allOnes(src []byte, n int) bool {
 	header, used := binary.Uvarint(src)

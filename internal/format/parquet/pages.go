@@ -60,6 +60,10 @@ func (c *Column) pagesFromHeaders(ctx context.Context, k *chunk) ([]page, error)
 	defer c.file.Prefetch(ctx, []storage.Range{whole})()
 	var pages []page
 	var scratch []byte
+	var lists *Reader
+	if c.nesting != nil && c.nesting.most.repetition > 0 {
+		lists = new(Reader)
+	}
 	row, end := k.rows.From, whole.Offset+whole.Length
 	for offset, window := whole.Offset, int64(256); offset < end && row < k.rows.To; {
 		data, err := c.file.read(ctx, offset, min(window, end-offset), &scratch)
@@ -76,8 +80,12 @@ func (c *Column) pagesFromHeaders(ctx context.Context, k *chunk) ([]page, error)
 			return nil, c.damaged(fmt.Errorf("no page header at offset %d", offset))
 		}
 		bytes := storage.Range{Offset: offset, Length: int64(used) + int64(header.CompressedPageSize)}
-		if rows := pageRows(&header); rows > 0 {
-			pages = append(pages, page{rowset.Range{From: row, To: row + rows}, bytes})
+		if rows := pageRows(&header); rows > 0 && lists != nil {
+			if pages, err = c.addListPage(ctx, k, pages, bytes, lists); err != nil {
+				return nil, err
+			}
+		} else if rows > 0 {
+			pages = append(pages, page{rows: rowset.Range{From: row, To: row + rows}, bytes: bytes})
 			row += rows
 		}
 		offset += bytes.Length
@@ -85,6 +93,7 @@ func (c *Column) pagesFromHeaders(ctx context.Context, k *chunk) ([]page, error)
 	return pages, nil
 }
 
+// pageRows counts values and NULLs, which outnumber the rows of a list.
 func pageRows(header *format.PageHeader) int64 {
 	if header.Type == format.DataPageV2 {
 		return int64(header.DataPageHeaderV2.V.NumValues)

@@ -24,6 +24,7 @@ type Reader struct {
 	values   valueDecoder
 	levels   []int32
 	nullable vector.Vector
+	entries  entries
 }
 
 var (
@@ -56,7 +57,7 @@ func (r *Reader) recycle() {
 func (r *Reader) Size() int64 {
 	d := &r.values
 	return int64(cap(r.body)+4*cap(r.levels)+cap(d.bytes)+4*cap(d.lengths)+4*cap(d.prefixes)) +
-		r.nullable.Size() + d.raw.Size() + d.spares[0].Size() + d.spares[1].Size()
+		r.entries.size() + r.nullable.Size() + d.raw.Size() + d.spares[0].Size() + d.spares[1].Size()
 }
 
 // Page returns the page that holds a row, and its rows. It is valid until another page is read.
@@ -82,35 +83,50 @@ func (r *Reader) Page(ctx context.Context, row int64) (*vector.Vector, rowset.Ra
 
 func (r *Reader) decode(ctx context.Context, k *chunk, p page) (*vector.Vector, error) {
 	c := r.column
-	header, body, err := c.readPage(ctx, k, p.bytes, r.body[:0])
+	if c.nesting != nil {
+		return r.decodeNested(ctx, k, p)
+	}
+	header, dictionary, err := r.readData(ctx, k, p.bytes)
 	if err != nil {
 		return nil, err
-	}
-	r.body = body
-	encoding := header.DataPageHeader.V.Encoding
-	if header.Type == format.DataPageV2 {
-		encoding = header.DataPageHeaderV2.V.Encoding
-	}
-	var dictionary *vector.Vector
-	if encoding == plainDictionary || encoding == format.RLEDictionary {
-		if dictionary, err = c.dictionary(ctx, k); err != nil {
-			return nil, err
-		}
 	}
 	if pageRows(header) != p.rows.Len() {
 		return nil, c.damaged(fmt.Errorf("a page has %d rows instead of %d", pageRows(header), p.rows.Len()))
 	}
-	v, err := r.decodeBody(header, encoding, dictionary, int(p.rows.Len()))
+	data, present, err := r.decodeLevels(header, int(p.rows.Len()))
+	if err != nil {
+		return nil, c.blame(err)
+	}
+	v, err := r.decodeValues(header, dictionary, data, present, int(p.rows.Len()))
 	return v, c.blame(err)
 }
 
-func (r *Reader) decodeBody(
-	header *format.PageHeader, encoding format.Encoding, dictionary *vector.Vector, rows int,
+// readData reads a data page into r.body. It returns the dictionary too, if the page has codes.
+func (r *Reader) readData(ctx context.Context, k *chunk, at storage.Range) (*format.PageHeader, *vector.Vector, error) {
+	header, body, err := r.column.readPage(ctx, k, at, r.body[:0])
+	if err != nil {
+		return nil, nil, err
+	}
+	r.body = body
+	if encoding := pageEncoding(header); encoding != plainDictionary && encoding != format.RLEDictionary {
+		return header, nil, nil
+	}
+	dictionary, err := r.column.dictionary(ctx, k)
+	return header, dictionary, err
+}
+
+func pageEncoding(header *format.PageHeader) format.Encoding {
+	if header.Type == format.DataPageV2 {
+		return header.DataPageHeaderV2.V.Encoding
+	}
+	return header.DataPageHeader.V.Encoding
+}
+
+// decodeValues returns rows of which some are present in data. If not all are, r.levels says which.
+func (r *Reader) decodeValues(
+	header *format.PageHeader, dictionary *vector.Vector, data []byte, present, rows int,
 ) (v *vector.Vector, err error) {
-	data, present, err := r.decodeLevels(header, rows)
 	switch {
-	case err != nil:
-		return nil, err
 	case present == 0:
 		r.nullable.Reset(vector.WidthOf(r.column.stored.logical), rows)
 		clear(r.nullable.Data())
@@ -119,7 +135,7 @@ func (r *Reader) decodeBody(
 	case dictionary != nil:
 		v, err = r.values.codes(dictionary, data, present)
 	default:
-		v, err = r.values.decode(r.column.stored, encoding, data, present)
+		v, err = r.values.decode(r.column.stored, pageEncoding(header), data, present)
 	}
 	if err != nil || present == rows {
 		return v, err

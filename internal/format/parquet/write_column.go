@@ -24,6 +24,7 @@ type encoder struct {
 	codes       []int32
 	values      vector.Vector
 	definitions []int32
+	repetitions []int32 // Only within a list.
 
 	coding     bool // Whether values still go into the dictionary.
 	dictionary hashtable.Groups
@@ -54,12 +55,12 @@ func (e *encoder) reset() {
 }
 
 func (e *encoder) clearPage() {
-	e.entries, e.codes, e.definitions = 0, e.codes[:0], e.definitions[:0]
+	e.entries, e.codes, e.definitions, e.repetitions = 0, e.codes[:0], e.definitions[:0], e.repetitions[:0]
 	e.values.Reset(vector.Int8, 0)
 }
 
 func (e *encoder) size() int64 {
-	size := int64(4*cap(e.codes)+4*cap(e.definitions)+8*cap(e.hashes)) + e.values.Size()
+	size := int64(4*cap(e.codes)+4*cap(e.definitions)+4*cap(e.repetitions)+8*cap(e.hashes)) + e.values.Size()
 	if table := e.dictionary.Size(); table > 0 {
 		size += table + min(4*table, internScratch)
 	}
@@ -77,8 +78,9 @@ func (e *encoder) dictionaryBytes() int {
 	return e.stored.plainSize(e.dictionary.Keys()[0])
 }
 
-// append adds values, whose NULL flags it ignores. definitions is nil if every row has a value.
-func (e *encoder) append(values *vector.Vector, definitions []int32) error {
+// append adds values, whose NULL flags it ignores. definitions is nil if every row has a value, and
+// repetitions outside lists.
+func (e *encoder) append(values *vector.Vector, definitions, repetitions []int32) error {
 	o, part := &e.work.options, &e.work.part
 	for done := 0; done < values.Len || len(definitions) > 0; {
 		room := o.PageRows - e.entries
@@ -86,6 +88,10 @@ func (e *encoder) append(values *vector.Vector, definitions []int32) error {
 		entries := count
 		if definitions != nil {
 			entries, count = e.appendLevels(definitions[:min(room, len(definitions))], count)
+			if repetitions != nil {
+				entries, count = e.finishRow(definitions, repetitions, entries, count)
+				repetitions = repetitions[entries:]
+			}
 			definitions = definitions[entries:]
 		} else if len(e.definitions) > 0 {
 			e.defineUpTo(e.entries + entries)

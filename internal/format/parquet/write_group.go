@@ -23,6 +23,7 @@ type workspace struct {
 	present, part, used, flat, converted, bits vector.Vector
 	rows, definitions, deltas32, codes         []int32
 	deltas64                                   []int64
+	trails                                     []*trails
 	seen                                       []bool
 	body, compressed, rival, rivalCompressed   []byte
 }
@@ -42,11 +43,19 @@ func (s *Schema) NewGroup() *Group {
 func (g *Group) Append(batch *vector.Batch) error {
 	for i := range g.encoders {
 		e := &g.encoders[i]
+		if e.nested {
+			continue
+		}
 		values, definitions := g.work.withoutNulls(batch.Columns[e.Source])
 		if definitions != nil && e.maxDefinition == 0 {
 			return fmt.Errorf("column %q cannot be NULL", e.Name)
 		}
-		if err := e.append(values, definitions); err != nil {
+		if err := e.append(values, definitions, nil); err != nil {
+			return err
+		}
+	}
+	for _, field := range g.schema.nested {
+		if err := g.appendNested(field.member, batch.Columns[field.source]); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math/bits"
 
@@ -32,6 +33,9 @@ func (e *encoder) endPage() (err error) {
 	if e.entries == 0 {
 		return nil
 	}
+	if e.entries > maxPageRows || e.openBytes()+e.dictionaryBytes() > 3*largestPage {
+		return fmt.Errorf("column %q: a value with so many or such long elements %w", e.Name, errUnsupported)
+	}
 	if e.coding && len(e.pages) == 0 {
 		if err := e.judgeDictionary(); err != nil {
 			return err
@@ -41,12 +45,12 @@ func (e *encoder) endPage() (err error) {
 	if e.coding {
 		values = e.usedEntries()
 	}
-	page := encodedPage{entries: e.entries, rows: e.entries, summary: summarise(values)}
+	page := encodedPage{entries: e.entries, rows: e.openRows(), summary: summarise(values)}
 	page.summary.Nulls = int64(e.entries - len(e.codes) - e.values.Len)
 	if e.BloomRate > 0 {
 		e.hashValues(values)
 	}
-	w.body = e.appendDefinitions(w.body[:0])
+	w.body = e.encodeLevels(e.encodeLevels(w.body[:0], e.repetitions, e.maxRepetition), e.definitions, e.maxDefinition)
 	if page.encoding, err = e.encodeValues(page.summary); err != nil {
 		return err
 	}
@@ -62,15 +66,16 @@ func (e *encoder) endPage() (err error) {
 	return err
 }
 
-func (e *encoder) appendDefinitions(dst []byte) []byte {
-	if e.maxDefinition == 0 {
+// encodeLevels appends the levels of the open page. If there are none, each is the most.
+func (e *encoder) encodeLevels(dst []byte, levels []int32, most int32) []byte {
+	if most == 0 {
 		return dst
 	}
-	start, width := len(dst), bits.Len32(uint32(e.maxDefinition))
-	if dst = append(dst, make([]byte, lengthSize)...); len(e.definitions) == 0 {
-		dst = appendRun(dst, e.maxDefinition, e.entries, width)
+	start, width := len(dst), bits.Len32(uint32(most))
+	if dst = append(dst, make([]byte, lengthSize)...); len(levels) == 0 {
+		dst = appendRun(dst, most, e.entries, width)
 	} else {
-		dst = appendHybrid(dst, e.definitions, width)
+		dst = appendHybrid(dst, levels, width)
 	}
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-lengthSize))
 	return dst

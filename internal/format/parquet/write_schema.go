@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
 // footer and schemaElement repeat the library's structures, which cannot write a field id of zero.
@@ -42,6 +43,14 @@ type leafColumn struct {
 	Field
 	stored        storedType
 	maxDefinition int32
+	maxRepetition int32
+	nested        bool
+}
+
+// nestedField is a nested column, and its position in a batch.
+type nestedField struct {
+	*member
+	source int
 }
 
 // chunkColumn is a leaf's place in a row group.
@@ -64,12 +73,21 @@ const (
 // NewSchema lays out fields in the physical forms that Java gives them.
 func NewSchema(fields []Field, options WriteOptions) (*Schema, error) {
 	s := &Schema{
-		options:  options.withDefaults(len(fields)),
+		options:  options.withDefaults(countLeaves(fields)),
 		elements: []schemaElement{{Name: "paimon_schema", NumChildren: some(int32(len(fields)))}},
 	}
 	for i, field := range fields {
-		if !field.Type.IsScalar() {
-			return nil, fmt.Errorf("column %q: writing the type %s %w", field.Name, field.Type, errUnsupported)
+		// The text of a VARIANT has lost the types of its values, so it may go only where text will do.
+		if t, found := field.Type.Find(func(t types.Type) bool { return t.Kind == types.Opaque || t.IsVariant() && !options.Standard }); found {
+			return nil, fmt.Errorf("column %q: writing the type %s %w", field.Name, t, errUnsupported)
+		}
+		if field.Type.IsNested() {
+			root, err := nestedWriter{s, field, i}.add(field.Field, nil, level{}, field.ID, 0)
+			if err != nil {
+				return nil, err
+			}
+			s.nested = append(s.nested, nestedField{root, field.Source})
+			continue
 		}
 		leaf := slices.IndexFunc(s.leaves, func(l leafColumn) bool { return l.Source == field.Source })
 		if leaf < 0 {
@@ -84,6 +102,16 @@ func NewSchema(fields []Field, options WriteOptions) (*Schema, error) {
 		s.chunks = append(s.chunks, chunkColumn{field: i, leaf: leaf, path: []string{field.Name}})
 	}
 	return s, nil
+}
+
+func countLeaves(fields []Field) (count int) {
+	for _, field := range fields {
+		field.Type.Find(func(t types.Type) bool {
+			count += vector.Bit(t.IsScalar())
+			return false
+		})
+	}
+	return count
 }
 
 func (o WriteOptions) withDefaults(columns int) WriteOptions {
@@ -101,12 +129,16 @@ func (e *schemaElement) annotate(logical format.LogicalTypeValue, converted depr
 	e.LogicalType.Value, e.ConvertedType = logical, some(converted)
 }
 
-func scalarElement(field types.Field, standard bool) (schemaElement, storedType) {
-	t := field.Type
+func namedElement(field types.Field) schemaElement {
 	e := schemaElement{Name: field.Name, RepetitionType: some(format.Optional)}
-	if e.FieldID = (thrift.Null[int32]{V: int32(field.ID), Valid: field.ID >= 0}); t.NotNull {
+	if e.FieldID = (thrift.Null[int32]{V: int32(field.ID), Valid: field.ID >= 0}); field.Type.NotNull {
 		e.RepetitionType = some(format.Required)
 	}
+	return e
+}
+
+func scalarElement(field types.Field, standard bool) (schemaElement, storedType) {
+	t, e := field.Type, namedElement(field)
 	s := storedForm(t, standard)
 	if e.Type = some(s.physical); s.physical == format.FixedLenByteArray {
 		e.TypeLength = some(int32(s.size))

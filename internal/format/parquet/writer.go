@@ -43,6 +43,7 @@ type Schema struct {
 	elements []schemaElement
 	leaves   []leafColumn
 	chunks   []chunkColumn
+	nested   []nestedField
 }
 
 // Writer writes one file. Goroutines may flush their own groups to it at the same time.
@@ -83,10 +84,10 @@ func (w *Writer) encode(value any) []byte {
 // Size returns the bytes written so far.
 func (w *Writer) Size() int64 { return w.size }
 
-// Summary describes what has been flushed of the field at a position.
+// Summary describes what has been flushed of the scalar field at a position.
 func (w *Writer) Summary(field int) Summary {
 	for _, c := range w.schema.chunks {
-		if c.field == field {
+		if c.field == field && !w.schema.leaves[c.leaf].nested {
 			return w.summaries[c.leaf]
 		}
 	}
