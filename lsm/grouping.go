@@ -68,7 +68,7 @@ func (s *Stream) group(key int32) []int32 {
 		}
 		records[at], kept = record, kept+1
 	}
-	if e := &s.merger.engine; e.Lookup && e.Name != engine.FirstRow && kept > 1 {
+	if e := &s.merger.options.Engine; e.Lookup && e.Name != engine.FirstRow && kept > 1 {
 		return s.dropIncluded(records[:kept])
 	}
 	return records[:kept]

@@ -21,7 +21,7 @@ type Lookup struct {
 
 // Lookup returns a lookup, which must be closed.
 func (m *Merge) Lookup() *Lookup {
-	return &Lookup{merge: m, contest: contest{engine: &m.engine}, walkers: m.walkers(false)}
+	return &Lookup{merge: m, contest: contest{engine: &m.options.Engine}, walkers: m.walkers(false)}
 }
 
 // Close lets go of the files.

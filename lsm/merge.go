@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/predicate"
@@ -23,6 +24,7 @@ type Options struct {
 	Keys      predicate.Predicate
 	SliceRows int64 // How many rows of the largest run make one goroutine's piece of work.
 	Budget    *memory.Budget
+	Cache     *cache.Cache // Keeps masks for later merges of the same files. It may be nil.
 
 	// The rest is for a [Stream].
 	Fields    []int // What it reads; [datafile.Kind] must be among them.
@@ -36,13 +38,15 @@ type Options struct {
 // Merge finds the losers of one section. Goroutines share it, and the work.
 type Merge struct {
 	section Section
-	engine  engine.Engine
 	options Options
 	remote  bool
 	pinned  []*datafile.Handle
 	newest  []int64 // The highest sequence number of each run.
-	// allowance is how many more keys lookups may decode: as many as the merge itself would.
+	// allowance is how many more keys may be decoded before lookups have cost as much as the merge itself would.
 	allowance atomic.Int64
+	rows      int64 // Of all files.
+	memory    remembered
+	seeds     map[*datafile.File]*rowset.Mask // Masks that already cover the passive runs.
 
 	started  atomic.Bool
 	setup    sync.Once
@@ -61,7 +65,7 @@ type input struct {
 // NewMerge reads nothing yet. The merge must be closed.
 func NewMerge(section Section, options Options) *Merge {
 	m := &Merge{
-		section: section, engine: options.Engine, options: options, remote: section[0][0].Source.Remote,
+		section: section, options: options, remote: section[0][0].Source.Remote,
 		newest: make([]int64, len(section)), account: options.Budget.Account("merging"),
 	}
 	files := slices.Concat(section...)
@@ -69,17 +73,19 @@ func NewMerge(section Section, options Options) *Merge {
 		m.newest[i] = run[0].MaxSequence
 		for _, file := range run {
 			m.newest[i] = max(m.newest[i], file.MaxSequence)
-			m.allowance.Add(file.Rows)
+			m.rows += file.Rows
 			if len(files) <= pinnedFiles && !options.Unpinned {
 				m.pinned = append(m.pinned, file.Open())
 			}
 		}
 	}
+	m.allowance.Store(m.rows)
 	return m
 }
 
 // Close frees the masks and files.
 func (m *Merge) Close() {
+	m.memory.close(m)
 	for _, handle := range m.pinned {
 		handle.Close()
 	}
@@ -90,7 +96,7 @@ func (m *Merge) Close() {
 // rivals returns the runs that may hold a record that beats one of file.
 func (m *Merge) rivals(file *datafile.File) (runs []int) {
 	for i, run := range m.section {
-		if (len(m.engine.Sequence) > 0 || m.newest[i] >= file.MinSequence) && !slices.Contains(run, file) {
+		if (len(m.options.Engine.Sequence) > 0 || m.newest[i] >= file.MinSequence) && !slices.Contains(run, file) {
 			runs = append(runs, i)
 		}
 	}
@@ -101,11 +107,16 @@ func (m *Merge) rivals(file *datafile.File) (runs []int) {
 func (m *Merge) Unbeaten(file *datafile.File) bool { return len(m.rivals(file)) == 0 }
 
 // WorthLookup reports whether looking rows up still beats asking for a mask.
-func (m *Merge) WorthLookup() bool { return !m.started.Load() && m.allowance.Load() > 0 }
+func (m *Merge) WorthLookup() bool {
+	return !m.started.Load() && m.allowance.Load() > 0 && !m.memory.prefersMasks(m)
+}
 
 // Mask returns the dead rows of a file: those in its deletion vector, and the losers. The first calls merge together.
 func (m *Merge) Mask(ctx context.Context, file *datafile.File) (*rowset.Mask, error) {
 	m.started.Store(true)
+	if mask, err := m.memory.mask(ctx, m, file); mask != nil || err != nil {
+		return mask, err
+	}
 	if _, err := m.Slices(ctx); err != nil {
 		return nil, err
 	}
@@ -157,7 +168,7 @@ func (m *Merge) prepare(ctx context.Context) error {
 		for _, file := range run {
 			rows += m.inputs[file].wanted.Len()
 		}
-		if rows > most {
+		if m.allowance.Add(-rows); rows > most {
 			m.lead, most = i, rows
 		}
 	}
@@ -176,7 +187,9 @@ func (m *Merge) prepare(ctx context.Context) error {
 func (m *Merge) prepareFile(ctx context.Context, file *datafile.File) (err error) {
 	h, in := file.Open(), m.inputs[file]
 	defer h.Close()
-	if in.wanted = file.AllRows(); m.options.Fields == nil {
+	if in.wanted = file.AllRows(); m.seeds[file] != nil {
+		in.mask = m.seeds[file].Clone()
+	} else if m.options.Fields == nil {
 		deleted, err := h.Deleted(ctx)
 		if err != nil {
 			return err

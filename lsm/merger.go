@@ -29,11 +29,13 @@ type merger struct {
 	slice  int
 	takers []*walker
 	counts []int
-	blocks []*block
+	blocks []*block // The passive ones last.
+
+	pairing []*block
 }
 
 func (m *Merge) newMerger(skipsLead bool) *merger {
-	w := &merger{Merge: m, contest: contest{engine: &m.engine}, all: m.walkers(true), skipsLead: skipsLead, slice: none}
+	w := &merger{Merge: m, contest: contest{engine: &m.options.Engine}, all: m.walkers(true), skipsLead: skipsLead, slice: none}
 	active := len(w.all) - m.options.Passive
 	w.lead, w.others, w.passive = w.all[m.lead], slices.Delete(slices.Clone(w.all[:active]), m.lead, m.lead+1), w.all[active:]
 	if w.limit = max(stepRows/int64(len(w.all)), minBlockRows); m.options.BlockRows > 0 {
@@ -50,7 +52,7 @@ func (w *merger) close() {
 
 // mergeFrom records the losers of a claimed slice, and then of as many more as it can claim.
 func (m *Merge) mergeFrom(ctx context.Context, slice int) {
-	w := m.newMerger(true)
+	w := m.newMerger(m.options.Passive == 0)
 	defer w.close()
 	for ; slice != none; slice = m.work.claim(slice) {
 		m.work.finish(w.mergeSlice(ctx, slice))
@@ -59,12 +61,28 @@ func (m *Merge) mergeFrom(ctx context.Context, slice int) {
 
 func (w *merger) mergeSlice(ctx context.Context, slice int) (err error) {
 	defer fault.Recover(&err)
-	for err = w.begin(ctx, slice); err == nil; err = w.contest.settle(ctx, w.blocks) {
+	for err = w.begin(ctx, slice); err == nil; err = w.settle(ctx) {
 		if err := w.step(ctx); err != nil || len(w.blocks) == 0 {
 			return err
 		}
 	}
 	return err
+}
+
+// settle records the losers of a step. Passive runs have been set against each other already, so each meets the
+// others alone: then only those are indexed.
+func (w *merger) settle(ctx context.Context) error {
+	active := slices.IndexFunc(w.blocks, func(b *block) bool { return b.passive })
+	if active < 0 {
+		return w.contest.settle(ctx, w.blocks)
+	}
+	for _, passive := range w.blocks[active:] {
+		w.pairing = append(append(w.pairing[:0], w.blocks[:active]...), passive)
+		if err := w.contest.settle(ctx, w.pairing); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // begin moves to the start of a slice. That costs nothing after the end of the one before.

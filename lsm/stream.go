@@ -185,7 +185,7 @@ func (s *Stream) prepareReading() {
 	const allEntries, mostEntries = 1 << 18, 1 << 14
 	fields := s.merger.options.Fields
 	s.joiners, s.records.Values = make([]joiner, len(fields)), make([]*vector.Vector, len(s.merger.section[0][0].Source.Schema.Fields))
-	if s.sorted && !s.merger.engine.Folds() { // Values that are only passed on gain by staying in their dictionary.
+	if s.sorted && !s.merger.options.Engine.Folds() { // Values that are only passed on gain by staying in their dictionary.
 		for i := range s.joiners {
 			s.joiners[i].room = min(allEntries/len(fields), mostEntries)
 		}

@@ -16,12 +16,12 @@ const module = "github.com/tarnlake/tarn/"
 // order lists the product's packages. Each may import only those before it.
 var order = strings.Fields(`
 	internal/fault internal/suggest internal/bitmap
-	internal/types internal/storage internal/memory internal/cache
+	internal/types internal/cache internal/storage internal/memory
 	internal/vector internal/vector/arrowbatch internal/binaryrow internal/rowset internal/hashtable
-	internal/predicate internal/sorter
-	internal/format internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output
+	internal/predicate internal/spill internal/sorter
+	internal/format internal/format/variant internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output
 	snapshot snapshot/commit snapshot/expire internal/doris
-	internal/datafile
+	internal/datafile internal/systemtable
 	lsm/engine lsm
 	scan
 	internal/tabledef lake/catalog/jdbc lake/catalog lake/compact lake/write

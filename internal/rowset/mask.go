@@ -1,6 +1,7 @@
 package rowset
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -26,20 +27,8 @@ func (m *Mask) Size() int64 { return int64(8 * len(m.words)) }
 // Kill marks a row dead. Goroutines may do so at once, but not while the mask is read.
 func (m *Mask) Kill(row int64) { atomic.OrUint64(&m.words[row>>6], 1<<(row&63)) }
 
-// KillOutside marks dead every row that is not in keep.
-func (m *Mask) KillOutside(keep Set) {
-	row := int64(0)
-	killUpTo := func(end int64) {
-		for ; row < end; row = min(end, row|63+1) {
-			m.words[row>>6] |= (1<<min(end-row, 64) - 1) << (row & 63)
-		}
-	}
-	for _, r := range keep {
-		killUpTo(r.From)
-		row = r.To
-	}
-	killUpTo(int64(64 * len(m.words)))
-}
+// Clone returns a copy, which may be changed while others read m.
+func (m *Mask) Clone() *Mask { return &Mask{words: slices.Clone(m.words)} }
 
 // IsDead reports whether a row is dead.
 func (m *Mask) IsDead(row int64) bool { return m.words[row>>6]>>(row&63)&1 == 1 }

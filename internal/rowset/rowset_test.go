@@ -72,17 +72,12 @@ func TestMasksAgreeWithBitmaps(t *testing.T) {
 	var buffer []int32
 	vectortest.Seeds(t, 150, func(r *rand.Rand) {
 		n := vectortest.Pick(r, 1, 64, 128, 1+r.IntN(400), 1+r.IntN(400), 1+r.IntN(400), 1+r.IntN(400), 1+r.IntN(5000))
-		dead, killed, keep, window := drawRows(r, n), r.IntN(n), drawRows(r, n), drawWindow(r, n)
+		dead, killed, window := drawRows(r, n), r.IntN(n), drawWindow(r, n)
 		mask := NewMask(int64(n), dead)
 		mask.Kill(int64(killed))
-		if r.IntN(2) == 0 {
-			mask.KillOutside(FromBitmap(keep, 0))
-		} else {
-			keep.AddRange(0, uint64(n))
-		}
 		want := vectortest.Rows(int(window.Len()), func(offset int) bool {
 			row := int(window.From) + offset
-			return row != killed && !dead.ContainsInt(row) && keep.ContainsInt(row)
+			return row != killed && !dead.ContainsInt(row)
 		})
 		buffer = mask.Alive(buffer, window)
 		all := vectortest.Rows(int(window.Len()), func(int) bool { return true })

@@ -72,7 +72,7 @@ func (f *File) Read(ctx context.Context, offset int64, n int, scratch *[]byte) (
 	switch {
 	case err != nil:
 	case f.path.Remote():
-		err = f.readThroughPieces(ctx, dst, offset)
+		err = f.readRemote(ctx, dst, offset)
 	default:
 		err = f.object.readAt(ctx, dst, offset)
 	}

@@ -47,7 +47,7 @@ func (f *File) Prefetch(ctx context.Context, ranges []Range) (release func()) {
 	}
 	var held, fresh []*piece
 	f.mu.Lock()
-	for _, wanted := range coalesce(ranges, f.size) {
+	for _, wanted := range coalesce(f.withoutKept(ctx, ranges), f.size) {
 		overlapping := f.hold(wanted)
 		held = append(held, overlapping...)
 		for _, missing := range gaps(wanted, overlapping) {
