@@ -71,6 +71,19 @@ func (g *Groups) Intern(keys []*vector.Vector, n int) []int32 {
 	return g.internByHash(keys, n)
 }
 
+// Append gives each of n rows a new number, without looking for equal keys, and returns the first.
+// Until the next Reset, only Append may add keys.
+func (g *Groups) Append(keys []*vector.Vector, n int) (first int) {
+	if g.keys == nil {
+		g.keys = vector.NewVectors(len(keys))
+	}
+	for c, key := range keys {
+		g.keys[c].Append(key, &g.work.scratch)
+	}
+	g.count += n
+	return g.count - n
+}
+
 func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	if g.keys == nil {
 		g.keys = vector.NewVectors(len(keys))

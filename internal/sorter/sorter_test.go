@@ -104,8 +104,8 @@ func BenchmarkOrder(b *testing.B) {
 	for i := range runRows {
 		vector.Values[int64](&column)[i] = rand.Int64N(1 << 24)
 	}
-	var o orderer
+	var o Orderer
 	for b.Loop() {
-		o.order([]Key{{}}, &vector.Batch{Columns: []*vector.Vector{&column}, Len: runRows}, runRows)
+		o.Order([]Key{{}}, &vector.Batch{Columns: []*vector.Vector{&column}, Len: runRows}, runRows)
 	}
 }

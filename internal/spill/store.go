@@ -9,13 +9,16 @@ import (
 const (
 	// Batches are gathered into a block until it has this many rows or bytes.
 	blockRows  = 2048
-	blockBytes = 64 << 10
+	blockBytes = 256 << 10
+	// gatherers is how many stores can gather at once within a share's room.
+	gatherers = 64
 )
 
 // Store keeps batches in the order that they come: in memory until its file's share is crowded, and then in the file,
 // which other stores may use too. Goroutines may add to it at once.
 type Store struct {
-	file *File
+	file  *File
+	eager bool
 
 	mu       sync.Mutex
 	blocks   []Block
@@ -28,6 +31,9 @@ type Store struct {
 // NewStore returns an empty store.
 func NewStore(file *File) *Store { return &Store{file: file} }
 
+// NewEagerStore returns an empty store that does not wait for memory to be short.
+func NewEagerStore(file *File) *Store { return &Store{file: file, eager: true} }
+
 // Add copies a batch. Small batches are joined into one block; none is split.
 func (s *Store) Add(batch *vector.Batch) error {
 	if batch.Len >= blockRows {
@@ -36,29 +42,27 @@ func (s *Store) Add(batch *vector.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.gathered.Append(batch.Columns, batch.Len)
-	if s.gathered.Len() >= blockRows || s.gathered.Size() >= min(blockBytes, s.file.share.Room()/gatherersPerShare) {
-		s.seal()
+	if isLarge := s.gathered.Size() >= min(blockBytes, s.file.share.Room()/gatherers); isLarge || s.gathered.Len() >= blockRows {
+		if err := s.seal(); err != nil {
+			return err
+		} else if isLarge {
+			s.gathered = vector.Store{}
+		}
 	}
 	return s.settle()
 }
 
-// gatherersPerShare is how many stores can gather at once within a share's room.
-const gatherersPerShare = 64
-
 // AddBlock copies a batch as a block of its own. Its columns may be nil.
-func (s *Store) AddBlock(batch *vector.Batch) (err error) {
-	var block Block
-	if s.file.share.Crowded() {
-		block, err = s.file.Write(batch)
-	} else {
-		block = blockInMemory(batch)
-	}
+func (s *Store) AddBlock(batch *vector.Batch) error {
+	block, err := s.newBlock(batch)
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.seal()
+	if err := s.seal(); err != nil {
+		return err
+	}
 	s.keep(block)
 	return s.settle()
 }
@@ -67,17 +71,38 @@ func (s *Store) keep(block Block) {
 	s.blocks, s.resident = append(s.blocks, block), s.resident+int64(len(block.data))
 }
 
-func (s *Store) seal() {
+func (s *Store) newBlock(batch *vector.Batch) (Block, error) {
+	if s.spills() {
+		return s.file.Write(batch)
+	}
+	return blockInMemory(batch), nil
+}
+
+// seal makes a block of the gathered rows.
+func (s *Store) seal() error {
+	if s.gathered.Len() == 0 {
+		return nil
+	}
+	block, err := s.newBlock(s.gathered.Finish())
+	s.keep(block)
+	s.gathered.Reset()
+	return err
+}
+
+// stopGathering is seal for when no more rows are expected.
+func (s *Store) stopGathering() {
 	if s.gathered.Len() > 0 {
 		s.keep(blockInMemory(s.gathered.Finish()))
-		s.gathered.Reset()
 	}
+	s.gathered = vector.Store{}
 }
+
+func (s *Store) spills() bool { return s.eager || s.file.share.Crowded() }
 
 func (s *Store) count() { s.file.share.Resize(&s.held, s.resident+s.gathered.Size()) }
 
 func (s *Store) settle() error {
-	if s.count(); s.resident == 0 || !s.file.share.Crowded() {
+	if s.count(); s.resident == 0 || !s.spills() {
 		return nil
 	}
 	return s.writeOut()
@@ -100,8 +125,7 @@ func (s *Store) writeOut() (err error) {
 func (s *Store) Spill() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.seal()
-	s.gathered = vector.Store{}
+	s.stopGathering()
 	return s.writeOut()
 }
 
@@ -110,8 +134,7 @@ func (s *Store) Spill() error {
 func (s *Store) Blocks() []Block {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.seal()
-	s.gathered = vector.Store{}
+	s.stopGathering()
 	s.count()
 	return s.blocks
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/hashtable"
-	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/aggregate"
 )
@@ -20,21 +19,35 @@ const (
 
 // groupTable holds groups and their states. It belongs to one goroutine at a time.
 type groupTable struct {
-	keyless bool
-	groups  hashtable.Groups
-	stages  []*aggregate.States
-	lookups int // Rows, or runs of them, since the table was empty.
-	account *memory.Account
+	keyCount int
+	widths   []int // The columns of each stage's partial states.
+	groups   hashtable.Groups
+	stages   []*aggregate.States
+	lookups  int // Rows, or runs of them, since the table was empty.
+	// A table that only appends spares the hashing when few keys repeat. It may have a group several times.
+	appends bool
+	held    int64
 
 	dense        denseKeys
 	runs         vector.RunFinder
 	runsResting  int
 	keys, picked vector.Batch
-	ids          []int32
+	ids, fresh   []int32
+	taken        vector.Batch
+}
+
+func newGroupTable(keys int, stages [][]aggregate.Call) *groupTable {
+	t := &groupTable{keyCount: keys}
+	for _, calls := range stages {
+		states := aggregate.New(calls)
+		states.Grow(t.len())
+		t.stages, t.widths = append(t.stages, states), append(t.widths, len(states.Partial(nil)))
+	}
+	return t
 }
 
 func (t *groupTable) len() int {
-	if t.keyless {
+	if t.keyCount == 0 {
 		return 1
 	}
 	return t.groups.Len()
@@ -47,7 +60,7 @@ func (t *groupTable) number(keys []*vector.Vector, n int) []int32 {
 		t.picked.Take(&vector.Batch{Columns: keys, Len: n}, starts)
 		return t.grown(gathered(&t.ids, t.intern(t.picked.Columns, len(starts)), runs))
 	}
-	if t.lookups += n; len(keys) == 1 && needsHash(keys[0]) {
+	if t.lookups += n; len(keys) == 1 && !t.appends && needsHash(keys[0]) {
 		if ids := t.dense.number(&t.groups, keys[0]); ids != nil {
 			return t.grown(ids)
 		}
@@ -56,8 +69,11 @@ func (t *groupTable) number(keys []*vector.Vector, n int) []int32 {
 }
 
 func (t *groupTable) intern(keys []*vector.Vector, n int) []int32 {
-	if t.keyless {
+	if t.keyCount == 0 {
 		return nil
+	} else if t.appends {
+		t.fresh = vector.Sequence(t.fresh, t.groups.Append(keys, n), n)
+		return t.fresh
 	}
 	return t.groups.Intern(keys, n)
 }
@@ -84,60 +100,35 @@ func (t *groupTable) findRuns(keys []*vector.Vector, n int) (starts, runs []int3
 	return starts, runs
 }
 
-func (t *groupTable) hold() error {
+func (t *groupTable) size() int64 {
 	size := t.groups.Size() + 4*int64(cap(t.dense.groups))
 	for _, states := range t.stages {
 		size += states.Size()
 	}
-	return t.account.Hold(size)
+	return size
 }
 
-// partial is some groups and their states, to merge into a table.
-type partial struct {
-	keys   vector.Batch
-	stages [][]*vector.Vector
-}
-
-// partial returns some groups of t. They are valid until t is used again.
-func (t *groupTable) partial(groups []int32) partial {
+// partial returns the keys of some groups, and then their states, of which some may be nil.
+// They are valid until t is used again.
+func (t *groupTable) partial(groups []int32) *vector.Batch {
 	t.keys.Take(&vector.Batch{Columns: t.groups.Keys()}, groups)
-	p := partial{keys: t.keys}
+	t.taken = vector.Batch{Columns: append(t.taken.Columns[:0], t.keys.Columns...), Len: len(groups)}
 	for _, states := range t.stages {
-		p.stages = append(p.stages, states.Partial(groups))
+		t.taken.Columns = append(t.taken.Columns, states.Partial(groups)...)
 	}
-	return p
+	return &t.taken
 }
 
-// clone returns a copy of p in memory of its own, and the size of that.
-func (p partial) clone() (clone partial, size int64) {
-	cloneAll := func(vectors []*vector.Vector) []*vector.Vector {
-		clones := make([]*vector.Vector, len(vectors))
-		for i, v := range vectors {
-			if v != nil {
-				clones[i] = new(vector.Vector)
-				clones[i].Append(v, nil)
-				size += clones[i].Size()
-			}
+// absorb merges what [groupTable.partial] gave.
+func (t *groupTable) absorb(partial *vector.Batch) error {
+	ids, rest := t.grown(t.intern(partial.Columns[:t.keyCount], partial.Len)), partial.Columns[t.keyCount:]
+	for i, states := range t.stages {
+		if err := states.Merge(ids, rest[:t.widths[i]]); err != nil {
+			return err
 		}
-		return clones
+		rest = rest[t.widths[i]:]
 	}
-	clone.keys = vector.Batch{Columns: cloneAll(p.keys.Columns), Len: p.keys.Len}
-	for _, states := range p.stages {
-		clone.stages = append(clone.stages, cloneAll(states))
-	}
-	return clone, size
-}
-
-func (t *groupTable) absorb(partials ...partial) error {
-	for _, p := range partials {
-		ids := t.grown(t.intern(p.keys.Columns, p.keys.Len))
-		for i, states := range t.stages {
-			if err := states.Merge(ids, p.stages[i]); err != nil {
-				return err
-			}
-		}
-	}
-	return t.hold()
+	return nil
 }
 
 func (t *groupTable) reset() {

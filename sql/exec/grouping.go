@@ -1,12 +1,11 @@
 package exec
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/spill"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/plan"
@@ -20,18 +19,19 @@ const (
 
 	groupingPurpose = "the aggregation"
 
-	minGroupPartitions = 64
-	// serialMergeGroups is the most groups that one worker merges alone.
-	serialMergeGroups = 1 << 13
+	groupPartitions = 64
+	// freeGroupBytes is what a table that cannot be split may hold under any budget.
+	freeGroupBytes = 1 << 20
 )
 
 // grouping aggregates in two steps. Each worker has a table of its own, and moves it into shared partitions when it
 // gets large. Stages are sets of calls with inputs of their own.
 type grouping struct {
 	*execution
-	node    plan.Node
-	keyless bool
-	stages  [][]aggregate.Call
+	node   plan.Node
+	keys   int
+	stages [][]aggregate.Call
+	space  *spillSpace
 
 	workers    perWorker[groupWorker]
 	partitions []groupPartition
@@ -42,156 +42,143 @@ type groupWorker struct {
 	table   *groupTable
 	flushAt int
 	router  router
+	reader  spill.Reader
+	pinned  memory.Account
 }
 
 type groupPartition struct {
 	sync.Mutex
-	table   *groupTable // Nil until groups are merged here.
-	pending []partial   // Not merged yet.
-	size    int64       // Of pending.
-	account memory.Account
+	table   *groupTable  // Nil until groups are merged here.
+	pending *spill.Store // Partial groups that are not merged yet.
 }
 
 func (e *execution) newGrouping(node plan.Node, keys int, stages [][]aggregate.Call) *grouping {
-	g := &grouping{execution: e, node: node, keyless: keys == 0, stages: stages}
-	g.partitions = make([]groupPartition, max(minGroupPartitions, 2*e.Settings.Threads))
+	g := &grouping{execution: e, node: node, keys: keys, stages: stages, space: e.newSpillSpace(node, groupingPurpose)}
+	g.partitions = make([]groupPartition, max(groupPartitions, 2*e.Settings.Threads))
+	for i := range g.partitions {
+		g.partitions[i].pending = g.space.newStore()
+	}
 	g.workers = newPerWorker(e, func(w *groupWorker) error {
-		w.table, w.flushAt = g.newTable(), firstFlushGroups
+		w.table, w.flushAt, w.pinned = g.newTable(), firstFlushGroups, e.Budget.Account("one group of an aggregation")
 		return nil
 	})
 	return g
 }
 
-func (g *grouping) newTable() *groupTable {
-	t := &groupTable{keyless: g.keyless, account: g.account(groupingPurpose)}
-	for i, calls := range g.stages {
-		t.stages = append(t.stages, aggregate.New(calls))
-		t.stages[i].Grow(t.len())
-	}
-	return t
+func (g *grouping) newTable() *groupTable { return newGroupTable(g.keys, g.stages) }
+
+// outgrown counts a worker's table, and reports whether it must give way.
+func (g *grouping) outgrown(t *groupTable) bool {
+	g.space.Resize(&t.held, t.size())
+	return g.space.Crowded() && t.held >= g.space.Room()/int64(2*g.Settings.Threads)
+}
+
+// pin counts a table that cannot be split, and fails if the budget has no room for it.
+func (g *grouping) pin(w *groupWorker) error {
+	g.space.Resize(&w.table.held, 0)
+	return w.pinned.Hold(max(w.table.size()-freeGroupBytes, 0))
+}
+
+// renew frees a worker's table.
+func (g *grouping) renew(w *groupWorker) {
+	g.space.Resize(&w.table.held, 0)
+	w.pinned.Release()
+	w.table = g.newTable()
 }
 
 // add adds the rows of batch to the groups of keys, in one stage.
 func (g *grouping) add(worker, stage int, keys []*vector.Vector, batch *vector.Batch) error {
 	w, _ := g.workers.of(worker)
-	ids := w.table.number(keys, batch.Len)
-	if err := w.table.stages[stage].Update(ids, batch.Columns, batch.Len); err != nil {
+	t := w.table
+	if err := t.stages[stage].Update(t.number(keys, batch.Len), batch.Columns, batch.Len); err != nil {
 		return err
 	}
-	if err := w.table.hold(); err != nil || w.table.len() < w.flushAt {
-		return err
+	if g.keys == 0 {
+		return g.pin(w)
 	}
-	if repeats := w.table.lookups - w.table.len(); repeats > w.table.len()/16 && w.flushAt < lastFlushGroups {
+	outgrown, repeats := g.outgrown(t), t.lookups-t.len() > t.len()/16
+	switch {
+	case outgrown:
+	case t.len() < w.flushAt:
+		return nil
+	case repeats && w.flushAt < lastFlushGroups:
 		w.flushAt *= 2
 		return nil
 	}
-	return g.flush(w)
+	recurring, err := g.flush(w)
+	if outgrown {
+		g.renew(w)
+	}
+	if w.table.appends = !repeats && !recurring; recurring {
+		w.flushAt = min(4*w.flushAt, lastFlushGroups)
+	}
+	return err
 }
 
-// flush moves a worker's groups into the partitions. The first of these is a sample: if few of its groups have been
-// there before, merging saves little memory, and the others put it off until each can do it within the cache.
-func (g *grouping) flush(w *groupWorker) error {
-	g.flushed.Store(true)
-	if w.table.len() == 0 {
-		return nil
+// flush moves a worker's groups into the partitions. The first of these is a sample: unless many of its groups have
+// been there before, merging saves little memory, and the others put it off until each can do it within the cache.
+func (g *grouping) flush(w *groupWorker) (recurring bool, _ error) {
+	if g.flushed.Store(true); w.table.len() == 0 {
+		return false, nil
 	}
 	defer w.table.reset()
-	recurring := false
 	w.router.byHash(w.table.groups.Keys(), w.table.len(), len(g.partitions))
-	return w.router.each(len(g.partitions), 0, func(partition int, groups []int32) error {
-		p := &g.partitions[partition]
+	err := w.router.each(len(g.partitions), 0, func(partition int, groups []int32) error {
+		p, partial := &g.partitions[partition], w.table.partial(groups)
 		p.Lock()
 		defer p.Unlock()
-		if partition > 0 && !recurring {
-			return g.putOff(p, w.table.partial(groups))
+		if partition > 0 && (!recurring || g.space.Spilled() > 0 || g.space.Crowded()) {
+			if err := g.evictIfCrowded(p); err != nil {
+				return err
+			}
+			return p.pending.AddBlock(partial)
 		}
 		if p.table == nil {
 			p.table = g.newTable()
 		}
 		before := p.table.len()
-		err := p.mergeInto(p.table, w.table.partial(groups))
-		if partition == 0 && 8*(p.table.len()-before) < 7*len(groups) {
-			recurring, w.flushAt = true, min(4*w.flushAt, lastFlushGroups)
-		}
-		return err
-	})
-}
-
-func (g *grouping) putOff(p *groupPartition, groups partial) error {
-	if p.pending == nil {
-		p.account = g.Budget.Account(groupingPurpose)
-	}
-	clone, size := groups.clone()
-	p.pending, p.size = append(p.pending, clone), p.size+size
-	return p.account.Hold(p.size)
-}
-
-// mergeInto moves the pending groups, and some more, into a table.
-func (p *groupPartition) mergeInto(table *groupTable, more ...partial) error {
-	all := append(p.pending, more...)
-	p.pending, p.size = nil, 0
-	p.account.Release()
-	return table.absorb(all...)
-}
-
-// finish pushes every group: its keys, and then the values of each stage.
-func (g *grouping) finish(ctx context.Context, out sink) error {
-	if g.keyless {
-		_, _ = g.workers.of(0)
-	}
-	workers, groups := g.workers.made(), 0
-	for _, w := range workers {
-		groups += w.table.len()
-	}
-	if !g.flushed.Load() && (len(workers) == 1 || groups <= serialMergeGroups) {
-		return g.finishAlone(ctx, workers, out)
-	}
-	err := g.spread(ctx, g.node, len(workers), func(_ context.Context, _, i int) error { return g.flush(workers[i]) })
-	if err != nil {
-		return err
-	}
-	return g.spread(ctx, g.node, len(g.partitions), func(ctx context.Context, worker, i int) error {
-		p := &g.partitions[i]
-		table := p.table
-		if p.table = nil; table != nil {
-			defer table.account.Release()
-		} else {
-			w, _ := g.workers.of(worker)
-			table = w.table
-			defer table.reset()
-		}
-		if err := p.mergeInto(table); err != nil {
+		if err := p.table.absorb(partial); err != nil {
 			return err
 		}
-		return g.emit(ctx, table, worker, out)
+		if partition == 0 {
+			recurring = 8*(p.table.len()-before) < 7*len(groups)
+		}
+		if g.space.Resize(&p.table.held, p.table.size()); p.table.held < g.space.Room()/8 {
+			return nil
+		}
+		return g.evictIfCrowded(p)
 	})
+	return recurring, err
 }
 
-func (g *grouping) finishAlone(ctx context.Context, workers []*groupWorker, out sink) error {
-	if len(workers) == 0 {
+func (g *grouping) evictIfCrowded(p *groupPartition) error {
+	if !g.space.Crowded() {
 		return nil
 	}
-	defer g.Profile.spent(g.node, time.Now())
-	for _, w := range workers[1:] {
-		if err := workers[0].table.absorb(w.table.partial(vector.Sequence(nil, 0, w.table.len()))); err != nil {
-			return err
-		}
-	}
-	return g.emit(ctx, workers[0].table, 0, out)
+	return g.evict(p)
 }
 
-func (g *grouping) emit(ctx context.Context, table *groupTable, worker int, out sink) error {
-	return table.emit(ctx, g.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, worker, batch) })
+// evict makes the merged groups of a partition pending again.
+func (g *grouping) evict(p *groupPartition) (err error) {
+	t := p.table
+	if t == nil {
+		return nil
+	}
+	var groups []int32
+	for from := 0; from < t.len() && err == nil; from += tablePieceRows {
+		groups = vector.Sequence(groups, from, min(tablePieceRows, t.len()-from))
+		err = p.pending.AddBlock(t.partial(groups))
+	}
+	p.table = nil
+	g.space.Resize(&t.held, 0)
+	return err
 }
 
 func (g *grouping) release() {
 	for _, w := range g.workers.made() {
-		w.table.account.Release()
+		w.pinned.Release()
 	}
-	for i := range g.partitions {
-		p := &g.partitions[i]
-		if p.account.Release(); p.table != nil {
-			p.table.account.Release()
-		}
-	}
+	clear(g.workers.states)
+	g.partitions = nil
+	g.space.close()
 }

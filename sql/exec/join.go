@@ -25,13 +25,14 @@ type joinOperator struct {
 	node        *plan.Join
 	left, right operator
 
-	leftKeys     evaluation
-	stored       evaluation // What is kept of the right input.
-	keys         []int      // Positions among the stored columns.
-	output       []joinColumn
-	tested       []joinColumn // What the condition reads.
-	testedLayout layout
+	// What is used of each input, and where its keys are among that. The comparison of an IN is the last key.
+	carried, stored     evaluation
+	leftKeys, rightKeys []int
+	output              []joinColumn
+	tested              []joinColumn // What the condition reads.
+	testedLayout        layout
 
+	space               *spillSpace
 	leftScan, rightScan *scanOperator // Those whose buckets route rows, if any.
 	probers             perWorker[prober]
 	shared              *build // Unless the join is colocated.
@@ -46,18 +47,40 @@ type build struct {
 
 func (e *execution) newJoin(node *plan.Join) operator {
 	j := &joinOperator{execution: e, node: node, left: e.compile(node.Left, node), right: e.compile(node.Right, node)}
-	var leftKeys []*expr.Expr
-	var stored exprList
-	for _, key := range node.Keys {
-		leftKeys, j.keys = append(leftKeys, key.Left), append(j.keys, stored.add(key.Right))
+	j.locateColumns()
+	j.probers, j.space = newPerWorker(e, j.prepareProber), e.newSpillSpace(node, joinPurpose)
+	e.atEnd(j.space.close)
+	for _, filter := range node.Filters {
+		e.slot(filter.Slot)
+	}
+	if node.Strategy == plan.Colocate || node.Strategy == plan.BucketShuffle {
+		j.leftScan = e.routingScan(node.Left)
+	}
+	if node.Strategy == plan.Colocate {
+		j.rightScan = e.routingScan(node.Right)
+	}
+	return j
+}
+
+func (j *joinOperator) locateColumns() {
+	var carried, stored exprList
+	node, keys := j.node, j.node.Keys
+	if node.In != nil {
+		keys = append(slices.Clip(keys), *node.In)
+	}
+	for _, key := range keys {
+		j.leftKeys, j.rightKeys = append(j.leftKeys, carried.add(key.Left)), append(j.rightKeys, stored.add(key.Right))
 	}
 	left, inputs := layoutOf(node.Left), slices.Concat(node.Left.Columns(), node.Right.Columns())
 	locate := func(id expr.ColumnID) joinColumn {
-		at := slices.IndexFunc(inputs, func(column plan.Column) bool { return column.ID == id })
-		if at < len(left) {
-			return joinColumn{at: at, Type: inputs[at].Type}
+		switch at := slices.IndexFunc(inputs, func(column plan.Column) bool { return column.ID == id }); {
+		case node.Kind == plan.LeftMark && id == node.Mark.ID:
+			return joinColumn{origin: fromMark}
+		case at < len(left):
+			return joinColumn{inputs[at].Type, fromLeft, carried.add(inputs[at].Ref())}
+		default:
+			return joinColumn{inputs[at].Type, fromRight, stored.add(inputs[at].Ref())}
 		}
-		return joinColumn{isRight: true, at: stored.add(inputs[at].Ref()), Type: inputs[at].Type}
 	}
 	for _, id := range layoutOf(node) {
 		j.output = append(j.output, locate(id))
@@ -68,18 +91,7 @@ func (e *execution) newJoin(node *plan.Join) operator {
 	for _, id := range j.testedLayout {
 		j.tested = append(j.tested, locate(id))
 	}
-	j.leftKeys, j.stored = e.newEvaluation(leftKeys, left), e.newEvaluation(stored.exprs, layoutOf(node.Right))
-	j.probers = newPerWorker(e, j.prepareProber)
-	for _, filter := range node.Filters {
-		e.slot(filter.Slot)
-	}
-	if node.Strategy == plan.Colocate || node.Strategy == plan.BucketShuffle {
-		j.leftScan = e.scans[plan.Source(node.Left)]
-	}
-	if node.Strategy == plan.Colocate {
-		j.rightScan = e.scans[plan.Source(node.Right)]
-	}
-	return j
+	j.carried, j.stored = j.newEvaluation(carried.exprs, left), j.newEvaluation(stored.exprs, layoutOf(node.Right))
 }
 
 func (j *joinOperator) run(ctx context.Context, d demand, out sink) error {
@@ -133,13 +145,17 @@ func (j *joinOperator) probeAll(ctx context.Context, b *build, d demand, out sin
 	if d = d.after(ready); j.leftScan != nil && !j.node.Kind.KeepsLeft() {
 		d = d.only(b.table.hasBucket)
 	}
+	aside := j.newProbeSpill()
+	defer aside.file.Close()
 	probeLeft := func(ctx context.Context) error {
-		return j.left.run(ctx, d, func(ctx context.Context, worker int, batch *vector.Batch) error {
+		return j.left.run(ctx, d, j.carried.before(func(ctx context.Context, worker int, batch *vector.Batch) error {
 			if err := ready(ctx); err != nil {
 				return err
+			} else if b.table.spilled.Load() != nil {
+				return aside.add(worker, batch)
 			}
-			return j.probe(ctx, b.table, worker, batch, out)
-		})
+			return j.probe(ctx, b.table.partitions, worker, batch, out)
+		}))
 	}
 	var err error
 	if !isClosed(b.done) {
@@ -151,7 +167,15 @@ func (j *joinOperator) probeAll(ctx context.Context, b *build, d demand, out sin
 	if err != nil && !errors.Is(err, noMatches) {
 		return err
 	}
-	return j.emitUnmatchedRight(ctx, b.table, out)
+	if right := b.table.spilled.Load(); right != nil {
+		err = j.joinSpilled(ctx, aside.scatter, right, out)
+	} else {
+		err = j.emitRight(ctx, b.table.partitions, out)
+	}
+	if err != nil {
+		return err
+	}
+	return j.emitStrays(ctx, b.table.strays.Blocks(), out)
 }
 
 func isClosed(done <-chan struct{}) bool {

@@ -2,9 +2,7 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 
 	"github.com/tarnlake/tarn/internal/binaryrow"
 	"github.com/tarnlake/tarn/internal/types"
@@ -12,7 +10,8 @@ import (
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-var errJoinTooLarge = errors.New("the smaller side of a join has more than 2 billion rows")
+// maxPartitionRows keeps the numbers of rows within 32 bits.
+const maxPartitionRows = 1 << 30
 
 // loader is one worker's memory for filling a table.
 type loader struct {
@@ -54,27 +53,30 @@ func (t *joinTable) load(_ context.Context, worker int, batch *vector.Batch) err
 		return err
 	}
 	count := len(t.partitions)
-	switch t.node.Strategy {
-	case plan.Colocate:
+	switch {
+	case t.node.Strategy == plan.Colocate:
 		bucket := t.rightScan.buckets[worker]
 		t.occupied[bucket].Store(true)
-		return t.partitions[bucket%count].add(batch)
-	case plan.BucketShuffle:
+		return t.add(t.partitions[bucket%count], worker, batch)
+	case t.node.Strategy == plan.BucketShuffle:
 		t.routeByBucket(l, batch)
-	case plan.Shuffle:
-		l.router.byHash(pick(&l.keys, batch, t.keys).Columns, batch.Len, count)
+	case count > 1:
+		l.router.byHash(pick(&l.keys, batch, t.rightKeys[:len(t.node.Keys)]).Columns, batch.Len, count)
 	default:
-		return t.partitions[0].add(batch)
+		return t.add(t.partitions[0], worker, batch)
+	}
+	if spilled := t.spilled.Load(); spilled != nil {
+		return spilled.add(worker, batch)
 	}
 	return l.router.each(count, worker, func(partition int, rows []int32) error {
-		return t.partitions[partition].add(take(&l.piece, batch, rows))
+		return t.add(t.partitions[partition], worker, take(&l.piece, batch, rows))
 	})
 }
 
 func (t *joinTable) routeByBucket(l *loader, batch *vector.Batch) {
 	l.keys.Columns = l.keys.Columns[:0]
 	for _, key := range t.node.Buckets.Keys {
-		l.keys.Columns = append(l.keys.Columns, batch.Columns[t.keys[key]])
+		l.keys.Columns = append(l.keys.Columns, batch.Columns[t.rightKeys[key]])
 	}
 	l.router.homes = vector.Resize(l.router.homes, batch.Len)
 	l.bucketer.Buckets(l.keys.Columns, t.node.Buckets.Count, l.router.homes)
@@ -92,7 +94,7 @@ func (t *joinTable) setStraysAside(l *loader, batch *vector.Batch) (*vector.Batc
 	l.nulls.Reset(vector.Int8, batch.Len)
 	for i, key := range t.node.Keys {
 		if !key.NullSafe {
-			l.nulls.AddNulls(batch.Columns[t.keys[i]].Nulls)
+			l.nulls.AddNulls(batch.Columns[t.rightKeys[i]].Nulls)
 		}
 	}
 	if l.nulls.Nulls == nil {
@@ -102,26 +104,59 @@ func (t *joinTable) setStraysAside(l *loader, batch *vector.Batch) (*vector.Batc
 	for row, null := range l.nulls.Nulls {
 		l.rows[vector.Bit(null)] = append(l.rows[vector.Bit(null)], int32(row))
 	}
-	if t.node.Kind.KeepsRight() {
-		if err := t.strays.add(take(&l.keyed, batch, l.rows[1])); err != nil {
+	if t.node.Kind.KeepsRight() && len(l.rows[1]) > 0 {
+		if err := t.strays.Add(take(&l.keyed, batch, l.rows[1])); err != nil {
 			return nil, err
 		}
 	}
 	l.keyed.Take(batch, l.rows[0])
 	for i, key := range t.node.Keys {
 		if !key.NullSafe {
-			l.keyed.Columns[t.keys[i]].Nulls = nil
+			l.keyed.Columns[t.rightKeys[i]].Nulls = nil
 		}
 	}
 	return &l.keyed, nil
 }
 
-func (p *joinPartition) add(batch *vector.Batch) error {
+// add copies rows into a partition, unless the table has outgrown its memory.
+func (t *joinTable) add(p *joinPartition, worker int, batch *vector.Batch) error {
+	kept, rows := t.tryAdd(p, batch)
+	if !kept {
+		return t.spilled.Load().add(worker, batch)
+	}
+	if rows < maxPartitionRows && !t.space.Crowded() {
+		return nil
+	}
+	return t.overflow(worker)
+}
+
+func (t *joinTable) tryAdd(p *joinPartition, batch *vector.Batch) (kept bool, rows int) {
 	p.Lock()
 	defer p.Unlock()
-	if p.store.Len() > math.MaxInt32-batch.Len {
-		return errJoinTooLarge
+	if t.spilled.Load() != nil {
+		return false, 0
 	}
 	p.store.Append(batch.Columns, batch.Len)
-	return p.account.Hold(p.store.Size())
+	t.space.Resize(&p.held, p.store.Size()+indexBytesPerRow*int64(p.store.Len()))
+	return true, p.store.Len()
+}
+
+// overflow moves the table to disk, unless another worker is doing that.
+func (t *joinTable) overflow(worker int) error {
+	spilled := t.newScatter(t.space.file, t.rightKeys, 0)
+	if !t.spilled.CompareAndSwap(nil, spilled) {
+		return nil
+	}
+	for _, p := range t.partitions {
+		p.Lock()
+		rows := p.store.Finish()
+		p.Unlock()
+		err := inPieces(t.lifetime, rows, tablePieceRows, func(piece *vector.Batch) error { return spilled.add(worker, piece) })
+		if err != nil {
+			return err
+		}
+		p.store, p.exact, p.loose = vector.Store{}, lookup{}, lookup{}
+		t.space.Resize(&p.held, 0)
+	}
+	return nil
 }

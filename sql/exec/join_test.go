@@ -45,7 +45,7 @@ func (b *joinBuilder) input(depth int) plan.Node {
 // join keeps the columns of the leftmost table first, so that the bucket key stays column 0.
 func (b *joinBuilder) join(depth int) *plan.Join {
 	r := b.random
-	n := &plan.Join{Left: b.input(depth), Right: b.input(depth / 2), Kind: plan.JoinKind(r.IntN(6) % 4)}
+	n := &plan.Join{Left: b.input(depth), Right: b.input(depth / 2), Kind: plan.JoinKind(r.IntN(14) % int(plan.LeftSingle))}
 	left, right := n.Left.Columns(), n.Right.Columns()
 	keys := vectortest.Pick(r, nil, []int{0}, []int{0}, []int{0}, []int{1}, []int{1, 0}, []int{0, 2})
 	for i, key := range keys {
@@ -57,13 +57,16 @@ func (b *joinBuilder) join(depth int) *plan.Join {
 	if keys == nil && depth > 0 || r.IntN(3) == 0 {
 		n.Condition = b.less(left[2], right[1])
 	}
-	if r.IntN(2) == 0 {
+	if n.Kind == plan.NullAwareAnti || n.Kind == plan.LeftMark && r.IntN(3) > 0 {
+		n.In = &plan.JoinKey{Left: left[2].Ref(), Right: right[2].Ref()}
+	}
+	if n.Kind == plan.LeftMark {
+		n.Mark = b.column(types.Of(types.Boolean))
+	}
+	if r.IntN(2) == 0 && n.Kind <= plan.FullOuter {
 		n.Output = slices.Concat(left[:3], right[r.IntN(4):3])
 	}
-	strategies, bucketKey := []plan.Strategy{plan.Shuffle}, slices.Index(keys, 0)
-	if !n.Kind.KeepsRight() {
-		strategies = append(strategies, plan.Broadcast)
-	}
+	strategies, bucketKey := []plan.Strategy{plan.Shuffle, plan.Broadcast}, slices.Index(keys, 0)
 	if bucketKey >= 0 && plan.Source(n.Left) != nil && !b.types[0].IsFloat() {
 		n.Buckets = plan.Bucketing{Count: b.buckets, Function: "default", Keys: []int{bucketKey}}
 		if strategies = append(strategies, plan.BucketShuffle); plan.Source(n.Right) != nil {
@@ -83,7 +86,7 @@ func (q *query) filterBy(n *plan.Join, key int, target *plan.Scan, field int, ki
 }
 
 func TestJoinsMatchTheModel(t *testing.T) {
-	vectortest.Seeds(t, 400, func(r *rand.Rand) {
+	vectortest.Seeds(t, 900, func(r *rand.Rand) {
 		b := &joinBuilder{query: newQuery(t, r), buckets: vectortest.Pick(r, 1, 4, 7)}
 		other := vectortest.Type(r)
 		b.types = []types.Type{vectortest.Type(r), other, other}

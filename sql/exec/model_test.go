@@ -78,27 +78,46 @@ func compareBy(keys []plan.SortKey, columns layout, a, b row) int {
 	return 0
 }
 
+// equal is SQL's = or <=>, as 1, 0 or NULL.
+func equal(key plan.JoinKey, columns layout, r row) types.Value {
+	a, b := valueOf(key.Left, columns, r), valueOf(key.Right, columns, r)
+	switch {
+	case !key.NullSafe && (a.IsNull() || b.IsNull()):
+		return types.Value{}
+	case types.Compare(a, b) == 0:
+		return yes
+	}
+	return no
+}
+
+var yes, no = types.IntValue(1), types.IntValue(0)
+
 func (m model) join(n *plan.Join) (joined []row) {
 	left, right := layoutOf(n.Left), layoutOf(n.Right)
-	both, rights := slices.Concat(left, right), m.rows(n.Right)
-	matched := make([]bool, len(rights))
+	both, rights := slices.Concat(left, right, layout{n.Mark.ID}), m.rows(n.Right)
+	used := make([]bool, len(rights))
 	for _, l := range m.rows(n.Left) {
-		before := len(joined)
+		mark := no
 		for i, r := range rights {
-			differs := slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool {
-				a, b := valueOf(key.Left, left, l), valueOf(key.Right, right, r)
-				return types.Compare(a, b) != 0 || a.IsNull() && !key.NullSafe
-			})
-			if !differs && holds(n.Condition, both, slices.Concat(l, r)) {
-				joined, matched[i] = append(joined, slices.Concat(l, r)), true
+			pair := slices.Concat(l, r)
+			if slices.ContainsFunc(n.Keys, func(key plan.JoinKey) bool { return equal(key, both, pair) != yes }) || !holds(n.Condition, both, pair) {
+				continue
+			}
+			if used[i] = true; n.In == nil {
+				mark = yes
+			} else if in := equal(*n.In, both, pair); mark != yes && in != no {
+				mark = in
+			}
+			if n.Kind.ShowsLeft() && n.Kind.ShowsRight() {
+				joined = append(joined, pair)
 			}
 		}
-		if len(joined) == before && n.Kind.KeepsLeft() {
-			joined = append(joined, slices.Concat(l, make(row, len(right))))
+		if n.Kind == plan.LeftMark || mark == no && n.Kind.KeepsLeft() || mark == yes && n.Kind == plan.LeftSemi {
+			joined = append(joined, slices.Concat(l, make(row, len(right)), row{mark}))
 		}
 	}
 	for i, r := range rights {
-		if !matched[i] && n.Kind.KeepsRight() {
+		if !used[i] && n.Kind.KeepsRight() || used[i] && n.Kind == plan.RightSemi {
 			joined = append(joined, slices.Concat(make(row, len(left)), r))
 		}
 	}

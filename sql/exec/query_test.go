@@ -37,14 +37,14 @@ func newQuery(t *testing.T, r *rand.Rand) *query {
 	q.Env, q.Settings = &function.Env{Zone: time.UTC}, plan.DefaultSettings(vectortest.Pick(r, 1, 2, 3, 5))
 	q.Settings.BatchSize, q.Settings.MaxInValues = vectortest.Pick(r, 1, 7, 64, 4096), vectortest.Pick[int64](r, 0, 5, 40960)
 	q.Settings.RuntimeFilterWait = vectortest.Pick(r, 0, time.Minute, time.Minute)
-	q.Budget, q.Profile = memory.NewBudget(1<<30), vectortest.Pick(r, nil, NewProfile())
+	q.Budget, q.Profile = memory.NewBudget(vectortest.Pick[int64](r, 1<<30, 1<<30, 1, 2<<10, 16<<10)), vectortest.Pick(r, nil, NewProfile())
 	return q
 }
 
 // fixedQuery has the default settings, but for small batches.
 func fixedQuery(t *testing.T, threads int) *query {
 	q := newQuery(t, rand.New(rand.NewPCG(1, 2)))
-	q.Settings, q.Profile = plan.DefaultSettings(threads), NewProfile()
+	q.Settings, q.Profile, q.Budget = plan.DefaultSettings(threads), NewProfile(), memory.NewBudget(1<<30)
 	q.Settings.BatchSize, q.Settings.RuntimeFilterWait = 500, time.Minute
 	return q
 }
@@ -123,11 +123,8 @@ func (q *query) runInto(ctx context.Context, root plan.Node, out func(int, *vect
 		files = append(files, table)
 	}
 	err := run(ctx, q.Statement, files, out)
-	// All that was held has been given back if the whole budget is free again.
-	if account := q.Budget.Account("the test"); err == nil && account.Hold(1<<30) != nil {
-		q.t.Error("memory is still held")
-	} else {
-		account.Release()
+	if held := q.Budget.Used(); held != 0 && err == nil {
+		q.t.Errorf("%d bytes are still held", held)
 	}
 	return err
 }

@@ -1,9 +1,17 @@
 package exec
 
-import "github.com/tarnlake/tarn/internal/vector"
+import (
+	"math/bits"
+
+	"github.com/tarnlake/tarn/internal/vector"
+)
+
+// routerLevels is how many times rows can be split by different bits of their hashes.
+const routerLevels = 4
 
 // router splits the rows of batches among partitions. It belongs to one goroutine.
 type router struct {
+	level  int // How many times the rows were split before.
 	hasher vector.Hasher
 	homes  []int32 // Each row's partition.
 	starts []int32
@@ -15,7 +23,7 @@ func (r *router) byHash(keys []*vector.Vector, n, partitions int) {
 	r.homes = vector.Resize(r.homes, n)
 	// Hash tables use the upper half of a hash, which must still differ within a partition.
 	for i, hash := range r.hasher.Hash(keys, n) {
-		r.homes[i] = int32(uint64(uint32(hash)) * uint64(partitions) >> 32)
+		r.homes[i] = int32(uint64(bits.RotateLeft32(uint32(hash), 32/routerLevels*r.level)) * uint64(partitions) >> 32)
 	}
 }
 

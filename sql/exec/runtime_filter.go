@@ -22,17 +22,15 @@ const (
 	maxBitsPerKey    = 1024
 	freeBitmapBits   = 1 << 18
 	bloomBytesPerKey = 2
-	keyPieceRows     = 4096
 	maxFilterBytes   = 1 << 30
-
-	filterPurpose = "a runtime filter"
 )
 
 // keyFilter sums up the values of one key of a join's table.
 type keyFilter struct {
 	*execution
 	plan.RuntimeFilter
-	columns   []*vector.Vector // One per partition with rows.
+	table     *joinTable
+	maxBytes  int64
 	rows      int64
 	null      bool
 	low, high types.Value // NULL if there are no other values.
@@ -41,14 +39,8 @@ type keyFilter struct {
 
 // publishFilter returns the bytes that the filter holds.
 func (t *joinTable) publishFilter(ctx context.Context, filter plan.RuntimeFilter, slot *predicate.Slot) (int64, error) {
-	f := &keyFilter{execution: t.execution, RuntimeFilter: filter}
-	for _, p := range t.partitions {
-		if p.rows.Len > 0 {
-			column := p.rows.Columns[t.keys[filter.Key]]
-			f.columns, f.rows = append(f.columns, column), f.rows+int64(column.Len)
-			f.null = f.null || slices.Contains(column.Nulls, true)
-		}
-	}
+	f := &keyFilter{execution: t.execution, RuntimeFilter: filter, table: t}
+	f.maxBytes = min(t.Settings.MaxBloomBytes, maxFilterBytes, t.space.Room()/int64(2*len(t.node.Filters)))
 	if err := f.measure(ctx, t.node.Keys[filter.Key].Right.Type); err != nil {
 		return 0, err
 	}
@@ -62,21 +54,22 @@ func (t *joinTable) publishFilter(ctx context.Context, filter plan.RuntimeFilter
 }
 
 func (f *keyFilter) eachPiece(ctx context.Context, visit func(keys *vector.Batch) error) error {
-	for _, column := range f.columns {
-		keys := &vector.Batch{Columns: []*vector.Vector{column}, Len: column.Len}
-		if err := inPieces(ctx, keys, keyPieceRows, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	var keys vector.Batch
+	return f.table.each(ctx, func(rows *vector.Batch) error {
+		return visit(pick(&keys, rows, f.table.rightKeys[f.Key:][:1]))
+	})
 }
 
 func (f *keyFilter) measure(ctx context.Context, t types.Type) error {
 	states := aggregate.New([]aggregate.Call{
-		{Function: "min", Args: []int{0}, Arg: t, Result: t}, {Function: "max", Args: []int{0}, Arg: t, Result: t},
+		{Function: "min", Args: []int{0}, Types: []types.Type{t}, Result: t},
+		{Function: "max", Args: []int{0}, Types: []types.Type{t}, Result: t},
 	})
 	states.Grow(1)
-	err := f.eachPiece(ctx, func(keys *vector.Batch) error { return states.Update(nil, keys.Columns, keys.Len) })
+	err := f.eachPiece(ctx, func(keys *vector.Batch) error {
+		f.rows, f.null = f.rows+int64(keys.Len), f.null || slices.Contains(keys.Columns[0].Nulls, true)
+		return states.Update(nil, keys.Columns, keys.Len)
+	})
 	if err != nil {
 		return err
 	}

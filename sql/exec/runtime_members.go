@@ -48,7 +48,7 @@ func (f *keyFilter) fitsBitmap() bool {
 	if f.null || f.low.Class != types.IntClass || !f.low.Int.IsInt64() || !f.high.Int.IsInt64() {
 		return false
 	}
-	limit := min(maxBitsPerKey*f.rows+freeBitmapBits, 8*min(f.Settings.MaxBloomBytes, maxFilterBytes))
+	limit := min(maxBitsPerKey*f.rows+freeBitmapBits, 8*f.maxBytes)
 	return uint64(f.high.Int64()-f.low.Int64()) < uint64(limit)
 }
 
@@ -77,16 +77,11 @@ func (f *keyFilter) bloomSize() int64 {
 		size = bloomBytesPerKey * f.rows
 	}
 	size = min(max(size, f.Settings.MinBloomBytes, 1), maxFilterBytes)
-	return max(min(1<<bits.Len64(uint64(size-1)), f.Settings.MaxBloomBytes), bloom.BlockSize)
+	return max(min(1<<bits.Len64(uint64(size-1)), f.maxBytes), bloom.BlockSize)
 }
 
 func (f *keyFilter) bloomTest(ctx context.Context) (memberTest, error) {
 	f.size = f.bloomSize()
-	account := f.Budget.Account(filterPurpose)
-	defer account.Release()
-	if err := account.Hold(f.size); err != nil {
-		return nil, err
-	}
 	filter := make(bloom.SplitBlockFilter, f.size/bloom.BlockSize)
 	var builder vector.Hasher
 	err := f.eachPiece(ctx, func(keys *vector.Batch) error {

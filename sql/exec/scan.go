@@ -18,14 +18,22 @@ type scanOperator struct {
 	node    *plan.Scan
 	files   fileList
 	buckets []int // Of the batch that each worker is pushing.
+	routes  bool  // Whether an operator above looks at buckets.
 }
 
 func (e *execution) newScan(node *plan.Scan) *scanOperator {
 	for _, live := range node.Live {
 		e.slot(live.Slot)
 	}
-	e.scans[node] = &scanOperator{e, node, e.files[node.Files], make([]int, e.Settings.Threads)}
+	e.scans[node] = &scanOperator{execution: e, node: node, files: e.files[node.Files], buckets: make([]int, e.Settings.Threads)}
 	return e.scans[node]
+}
+
+// routingScan returns the scan in whose buckets the rows of a compiled node arrive, and has those kept track of.
+func (e *execution) routingScan(node plan.Node) *scanOperator {
+	source := e.scans[plan.Source(node)]
+	source.routes = true
+	return source
 }
 
 func (s *scanOperator) run(ctx context.Context, d demand, out sink) error {

@@ -44,3 +44,21 @@ func (e *execution) replay(ctx context.Context, node plan.Node, blocks []spill.B
 		return inPieces(ctx, rows, e.Settings.BatchSize, func(batch *vector.Batch) error { return out(ctx, worker, batch) })
 	})
 }
+
+// eachBlock visits the rows of blocks in order.
+func eachBlock(ctx context.Context, blocks []spill.Block, visit func(*vector.Batch) error) error {
+	var reader spill.Reader
+	for _, block := range blocks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows, err := reader.Read(block)
+		if err == nil {
+			err = visit(rows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

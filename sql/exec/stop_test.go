@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/plan"
 )
@@ -72,27 +71,6 @@ func TestOneWorkersFailureStopsAll(t *testing.T) {
 		})
 		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestOperatorsKeepToTheBudget(t *testing.T) {
-	for purpose, above := range map[string]func(*query, plan.Node) plan.Node{
-		"ORDER BY": func(_ *query, input plan.Node) plan.Node {
-			return &plan.Sort{Input: input, Keys: []plan.SortKey{{Column: input.Columns()[0]}}}
-		},
-		"the aggregation": func(_ *query, input plan.Node) plan.Node {
-			return &plan.Aggregate{Input: input, Keys: computed(input.Columns()...)}
-		},
-		"the join": func(q *query, input plan.Node) plan.Node {
-			return equiJoin(q.numbers(1, 1, identity), input, plan.Shuffle, 0)
-		},
-	} {
-		q := fixedQuery(t, 2)
-		q.Budget = memory.NewBudget(4 << 20)
-		err := q.runInto(t.Context(), above(q, q.endless()), discard)
-		if !errors.Is(err, memory.ErrExceeded) || !strings.Contains(err.Error(), purpose) {
-			t.Errorf("%s: got %v", purpose, err)
 		}
 	}
 }
