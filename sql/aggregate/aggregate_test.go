@@ -43,7 +43,7 @@ func TestResolve(t *testing.T) {
 
 func callOf(name string, arg types.Type) Call {
 	result, _, _ := Resolve(name, []types.Type{arg})
-	return Call{Function: name, Args: []int{0}, Arg: arg, Result: result}
+	return Call{Function: name, Args: []int{0}, Types: []types.Type{arg}, Result: result}
 }
 
 func exact(text string) types.Value {

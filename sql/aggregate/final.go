@@ -19,19 +19,30 @@ type result struct {
 func (s *States) Final(from, to int) ([]*vector.Vector, error) {
 	s.out = s.out[:0]
 	for i := range s.results {
-		r := &s.results[i]
-		counts := s.countValues(r, from, to)
-		var states *vector.Vector
-		if r.state != nil {
-			states = r.state.between(from, to, s.count)
-		}
-		v, err := r.finish(states, counts)
+		v, err := s.valuesOf(&s.results[i], from, to)
 		if err != nil {
 			return nil, err
 		}
 		s.out = append(s.out, v)
 	}
+	if len(s.results) > 0 && s.results[0].GivesStates {
+		s.numbers = vector.Sequence(s.numbers, from, to-from)
+		for _, slot := range s.slots {
+			s.out = append(s.out, slot.partial(s.numbers, s.count))
+		}
+	}
 	return s.out, nil
+}
+
+func (s *States) valuesOf(r *result, from, to int) (*vector.Vector, error) {
+	if r.state == nil {
+		return r.finish(nil, s.countValues(r, from, to))
+	}
+	if r.state.compound != nil {
+		return &r.out, r.state.compound.final(r, from, to, s.count)
+	}
+	counts := s.countValues(r, from, to)
+	return r.finish(r.state.between(from, to, s.count), counts)
 }
 
 func (s *slot) between(from, to, count int) *vector.Vector {
@@ -59,6 +70,9 @@ func (r *result) finish(states *vector.Vector, counts []int64) (_ *vector.Vector
 	case r.Function == "count":
 		r.out.Reset(vector.Int64, len(counts))
 		copy(vector.Values[int64](&r.out), counts)
+		return &r.out, nil
+	case r.Function == "count_if":
+		r.out.View(states, 0, states.Len)
 		return &r.out, nil
 	case r.Function == "avg" && r.Result.Kind == types.Decimal:
 		err = r.averageDecimals(states, counts)
@@ -124,7 +138,7 @@ func (r *result) averageFloats(sums *vector.Vector, counts []int64) {
 
 func (r *result) averageDecimals(sums *vector.Vector, counts []int64) error {
 	r.out.Reset(vector.Int128, len(counts))
-	averages, digits := vector.Values[types.Int128](&r.out), r.Result.Scale-r.Arg.Scale
+	averages, digits := vector.Values[types.Int128](&r.out), r.Result.Scale-r.Types[0].Scale
 	for i, sum := range vector.Values[types.Int128](sums.As(vector.Int128, &r.scratch)) {
 		count := types.Wide(max(counts[i], 1))
 		if scaled, fits := sum.Shift(digits, types.HalfUp); fits {

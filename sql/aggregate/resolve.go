@@ -63,11 +63,8 @@ func Resolve(name string, args []types.Type) (result types.Type, argumentsAs []t
 
 // parameters returns the kinds of d's parameters, if it can take that many arguments.
 func (d *definition) parameters(name string, count int) ([]string, error) {
-	split := func(list string) []string {
-		return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune("[], .", r) })
-	}
 	required, _, _ := strings.Cut(d.params, "[")
-	params, fewest := split(d.params), len(split(required))
+	params, fewest := splitParams(d.params), len(splitParams(required))
 	switch {
 	case count >= fewest && (count <= len(params) || strings.Contains(d.params, "...")):
 		return params, nil
@@ -75,6 +72,10 @@ func (d *definition) parameters(name string, count int) ([]string, error) {
 		return nil, fmt.Errorf("%s takes 1 argument, not %d", name, count)
 	}
 	return nil, fmt.Errorf("%s expects (%s), not %d arguments", name, d.params, count)
+}
+
+func splitParams(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune("[], .", r) })
 }
 
 // checkConstant says what an argument should be, if its parameter takes only some constants and it is none of them.
@@ -86,6 +87,8 @@ func checkConstant(param string, arg function.Arg) (need string) {
 		return "a positive integer constant"
 	case param == "offset" && (!whole || arg.Value.Int64() < 0):
 		return "an integer constant that is not negative"
+	case param == "separator" && !known:
+		return "a constant string"
 	case param == "flag" && (!known || arg.Type.Kind > types.BigInt):
 		return "TRUE or FALSE"
 	case param == "fraction" && (!known || !arg.Type.IsNumber() || !isFraction(arg)):
@@ -168,10 +171,8 @@ func averageType(args []types.Type) types.Type {
 	return types.Of(types.Double)
 }
 
-func arrayType(args []types.Type) types.Type {
-	return types.Type{Kind: types.Array, Fields: []types.Field{{Name: "element", Type: args[0].Nullable()}}}
-}
+func arrayType(args []types.Type) types.Type { return types.ArrayOf(args[0].Nullable()) }
 
 func mapType(args []types.Type) types.Type {
-	return types.Type{Kind: types.Map, Fields: []types.Field{{Name: "key", Type: args[0].Nullable()}, {Name: "value", Type: args[1].Nullable()}}}
+	return types.MapOf(args[0].Nullable(), args[1].Nullable())
 }

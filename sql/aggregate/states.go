@@ -2,17 +2,36 @@ package aggregate
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// Call is one use of a function, without DISTINCT. A count with several arguments counts the rows where none is NULL.
+// Call is one use of a function. A count with several arguments counts the rows where none is NULL.
 type Call struct {
-	Function string
-	Args     []int      // Positions among the columns given to [States.Update].
-	Arg      types.Type // Of the first argument.
-	Result   types.Type
+	Function  string
+	Args      []int         // Positions among the columns given to [States.Update]. Those of Order come last.
+	Types     []types.Type  // Of Args.
+	Constants []types.Value // The arguments that [IsConstant] names.
+	Order     []sorter.Key  // Their columns are positions in Args.
+	Result    types.Type
+
+	// Distinct asks a [Slider], or the states of an ordered function, to skip repeated values.
+	Distinct bool
+	// GivesStates makes [States.Final] add the partial states to the values, and TakesStates makes [States.Update]
+	// merge those, which are the last of its columns. All calls of some states must agree in both.
+	GivesStates, TakesStates bool
+}
+
+func (c *Call) adds() bool {
+	return c.Function == "sum" || c.Function == "avg" || c.Function == "count_if"
+}
+
+// flip is -1 if the call keeps the greatest value, and otherwise 0.
+func (c *Call) flip() int64 {
+	return -int64(vector.Bit(c.Function == "max" || c.Function == "max_by" || c.Function == "bool_or"))
 }
 
 // accumulator folds values into one state per group. States are values too, so add also merges them.
@@ -36,17 +55,40 @@ type States struct {
 
 	ones, flags vector.Vector
 	counts      []int64
-	out         []*vector.Vector
+	out, args   []*vector.Vector
+	numbers     []int32
 }
 
-// slot is an accumulator and where its input comes from.
+// slot is an accumulator or a compound, and where its input comes from.
 type slot struct {
 	accumulator
-	input input
-	args  []int
-	used  bool // A count of NULLs usually never is, and then costs nothing.
+	compound compound
+	input    input
+	args     []int
+	used     bool // A count of NULLs usually never is, and then costs nothing.
 
 	all, taken vector.Vector
+}
+
+func (s *slot) holder() interface {
+	reset()
+	size() int64
+} {
+	if s.compound != nil {
+		return s.compound
+	}
+	return s.accumulator
+}
+
+// partial returns the states of some of count groups.
+func (s *slot) partial(groups []int32, count int) *vector.Vector {
+	if s.compound != nil {
+		s.compound.partial(&s.taken, groups, count)
+	} else {
+		s.view(&s.all, count)
+		s.taken.Take(&s.all, groups)
+	}
+	return &s.taken
 }
 
 type input uint8
@@ -70,6 +112,11 @@ func New(calls []Call) *States {
 		return shared[key]
 	}
 	for i, call := range calls {
+		if kind, fresh := compoundFor(call); fresh != nil {
+			s.results[i] = result{Call: call, state: slotOf(fmt.Sprint(kind, call.Order, call.Distinct), argument, call.Args, nil)}
+			s.results[i].state.compound = fresh
+			continue
+		}
 		s.rows = slotOf("rows", oneEach, nil, new(exactSum))
 		s.results[i] = result{Call: call, nulls: slotOf("nulls", oneIfNull, call.Args, new(exactSum))}
 		if call.Function != "count" {
@@ -81,8 +128,10 @@ func New(calls []Call) *States {
 }
 
 func accumulatorFor(call Call) (kind string, fresh accumulator) {
-	width, flip := vector.WidthOf(call.Arg), -int64(vector.Bit(call.Function == "max"))
-	switch adds := call.Function == "sum" || call.Function == "avg"; {
+	width, flip := vector.WidthOf(call.Types[0]), call.flip()
+	switch adds := call.adds(); {
+	case strings.HasPrefix(call.Function, "group_bit"):
+		return call.Function, &bitFold{function: call.Function}
 	case adds && width == vector.Float64:
 		return "sum", new(floatSum)
 	case adds:
@@ -102,7 +151,7 @@ func (s *States) Grow(groups int) { s.count = groups }
 // Reset forgets all groups.
 func (s *States) Reset() {
 	for _, slot := range s.slots {
-		slot.reset()
+		slot.holder().reset()
 		slot.used = false
 	}
 	s.count = 0
@@ -111,7 +160,7 @@ func (s *States) Reset() {
 // Size returns the bytes that s holds.
 func (s *States) Size() (size int64) {
 	for _, slot := range s.slots {
-		size += slot.size()
+		size += slot.holder().size()
 	}
 	return size
 }
@@ -121,20 +170,36 @@ func (s *States) Update(groups []int32, columns []*vector.Vector, n int) error {
 	if len(s.slots) == 0 || n == 0 {
 		return nil
 	}
+	if s.results[0].TakesStates {
+		return s.Merge(groups, columns[len(columns)-len(s.slots):])
+	}
 	s.targets.groups, s.targets.count = groups, s.count
 	for _, slot := range s.slots {
-		if err := s.add(slot, s.inputOf(slot, columns, n)); err != nil {
+		if err := s.update(slot, columns, n); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (s *States) update(slot *slot, columns []*vector.Vector, n int) error {
+	if slot.compound == nil {
+		return s.add(slot, s.inputOf(slot, columns, n))
+	}
+	s.args, slot.used = s.args[:0], true
+	for _, arg := range slot.args {
+		s.args = append(s.args, columns[arg])
+	}
+	return slot.compound.update(&s.targets, s.args)
+}
+
 func (s *States) add(slot *slot, v *vector.Vector) error {
 	if v == nil {
 		return nil
 	}
-	slot.used = true
+	if slot.used = true; slot.compound != nil {
+		return slot.compound.merge(&s.targets, v)
+	}
 	return slot.add(&s.targets, v)
 }
 
@@ -182,9 +247,7 @@ func (s *States) Partial(groups []int32) []*vector.Vector {
 	for _, slot := range s.slots {
 		var states *vector.Vector
 		if slot.used {
-			slot.view(&slot.all, s.count)
-			states = &slot.taken
-			states.Take(&slot.all, groups)
+			states = slot.partial(groups, s.count)
 		}
 		s.out = append(s.out, states)
 	}

@@ -1,11 +1,13 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/function"
 )
 
 // definition describes an aggregate or window function.
@@ -30,50 +32,50 @@ const (
 func table() []definition {
 	bigint, double, boolean := returns(types.BigInt), returns(types.Double), returns(types.Boolean)
 	return []definition{
-		{"count", "[value...]", bigint, 0, "The number of rows, or of those in which no argument is NULL."},
-		{"multi_distinct_count", "value...", bigint, alwaysUnique, "COUNT(DISTINCT ...)."},
-		{"count_if", "boolean", bigint, 0, "The number of rows for which the condition is true."},
-		{"approx_count_distinct ndv", "scalar", bigint, idempotent, "The number of distinct values, to within about 1%."},
-		{"sum", "number", sumType, 0, "The sum."},
-		{"multi_distinct_sum", "number", sumType, alwaysUnique, "SUM(DISTINCT ...)."},
-		{"avg", "number", averageType, 0, "The mean."},
-		{"min", "value", likeFirst, idempotent, "The least value."},
-		{"max", "value", likeFirst, idempotent, "The greatest value."},
-		{"min_by", "value, scalar", likeFirst, idempotent, "The first argument in a row where the second is least."},
-		{"max_by", "value, scalar", likeFirst, idempotent, "The first argument in a row where the second is greatest."},
-		{"any_value any", "value", likeFirst, idempotent, "Any value that is not NULL."},
-		{"bool_and booland_agg", "boolean", boolean, idempotent, "Whether all values are true."},
-		{"bool_or boolor_agg", "boolean", boolean, idempotent, "Whether any value is true."},
-		{"group_bit_and", "integer", likeFirst, idempotent, "The bitwise AND."},
-		{"group_bit_or", "integer", likeFirst, idempotent, "The bitwise OR."},
-		{"group_bit_xor", "integer", likeFirst, 0, "The bitwise XOR."},
-		{"variance var_pop variance_pop", "double", double, 0, "The population variance."},
-		{"var_samp variance_samp", "double", double, 0, "The sample variance."},
-		{"stddev stddev_pop std", "double", double, 0, "The population standard deviation."},
-		{"stddev_samp", "double", double, 0, "The sample standard deviation."},
-		{"covar covar_pop", "double, double", double, 0, "The population covariance."},
-		{"covar_samp", "double, double", double, 0, "The sample covariance."},
-		{"corr", "double, double", double, 0, "Pearson's correlation coefficient."},
-		{"median", "double", double, 0, "The percentile 0.5."},
-		{"percentile percentile_cont", "double, fraction", double, 0, "The exact percentile, interpolated between neighbours."},
-		{"percentile_approx", "double, fraction[, size]", double, 0, "The same as percentile. The compression is ignored."},
-		{"group_concat", "string[, separator]", returns(types.Varchar), ordered, "The strings joined, by default with a comma."},
-		{"array_agg", "value", arrayType, ordered, "An array of the values, NULLs included."},
-		{"collect_list group_array", "value[, size]", arrayType, ordered, "An array of the values that are not NULL."},
-		{"collect_set group_uniq_array", "value[, size]", arrayType, ordered | alwaysUnique, "An array of the distinct values that are not NULL."},
-		{"map_agg", "scalar, value", mapType, 0, "A map with one of the values of each key that is not NULL."},
+		{"count", "[value...]", bigint, 0, "the number of rows, or of those in which no argument is NULL"},
+		{"multi_distinct_count", "value...", bigint, alwaysUnique, "COUNT(DISTINCT ...)"},
+		{"count_if", "boolean", bigint, 0, "the number of rows for which the condition is true"},
+		{"approx_count_distinct ndv", "scalar", bigint, idempotent, "the number of distinct values, to within about 1%"},
+		{"sum", "number", sumType, 0, "the sum"},
+		{"multi_distinct_sum", "number", sumType, alwaysUnique, "SUM(DISTINCT ...)"},
+		{"avg", "number", averageType, 0, "the mean"},
+		{"min", "value", likeFirst, idempotent, "the least value"},
+		{"max", "value", likeFirst, idempotent, "the greatest value"},
+		{"min_by", "value, scalar", likeFirst, idempotent, "the first argument in a row where the second is least"},
+		{"max_by", "value, scalar", likeFirst, idempotent, "the first argument in a row where the second is greatest"},
+		{"any_value any", "value", likeFirst, idempotent, "any value that is not NULL"},
+		{"bool_and booland_agg", "boolean", boolean, idempotent, "whether all values are true"},
+		{"bool_or boolor_agg", "boolean", boolean, idempotent, "whether any value is true"},
+		{"group_bit_and", "integer", likeFirst, idempotent, "the bitwise AND"},
+		{"group_bit_or", "integer", likeFirst, idempotent, "the bitwise OR"},
+		{"group_bit_xor", "integer", likeFirst, 0, "the bitwise XOR"},
+		{"variance var_pop variance_pop", "double", double, 0, "the population variance"},
+		{"var_samp variance_samp", "double", double, 0, "the sample variance"},
+		{"stddev stddev_pop std", "double", double, 0, "the population standard deviation"},
+		{"stddev_samp", "double", double, 0, "the sample standard deviation"},
+		{"covar covar_pop", "double, double", double, 0, "the population covariance"},
+		{"covar_samp", "double, double", double, 0, "the sample covariance"},
+		{"corr", "double, double", double, 0, "Pearson's correlation coefficient"},
+		{"median", "double", double, 0, "the percentile 0.5"},
+		{"percentile percentile_cont", "double, fraction", double, 0, "the exact percentile, interpolated between neighbours"},
+		{"percentile_approx", "double, fraction[, size]", double, 0, "an estimate in bounded memory, exact up to 8,192 values; the size is ignored"},
+		{"group_concat", "string[, separator]", returns(types.Varchar), ordered, "the strings joined, by default with a comma"},
+		{"array_agg", "value", arrayType, ordered, "an array of the values, NULLs included"},
+		{"collect_list group_array", "value[, size]", arrayType, ordered, "an array of the values that are not NULL"},
+		{"collect_set group_uniq_array", "value[, size]", arrayType, ordered | alwaysUnique, "an array of the distinct values that are not NULL"},
+		{"map_agg", "scalar, value", mapType, 0, "a map with one of the values of each key that is not NULL"},
 
-		{"row_number", "", bigint, window, "The row's number in its partition, from 1."},
-		{"rank", "", bigint, window, "The number of the first row that ties with this one."},
-		{"dense_rank", "", bigint, window, "The rank without gaps."},
-		{"percent_rank", "", double, window, "(rank - 1) / (rows - 1), or 0 for a lone row."},
-		{"cume_dist", "", double, window, "The share of rows that come before this one or tie with it."},
-		{"ntile", "size", bigint, window, "The row's bucket, of that many even ones, from 1."},
-		{"lag", "value[, offset, default]", likeFirst, window, "The value some rows before, by default one."},
-		{"lead", "value[, offset, default]", likeFirst, window, "The value some rows after, by default one."},
-		{"first_value", "value[, flag]", likeFirst, window, "The frame's first value. TRUE means IGNORE NULLS."},
-		{"last_value", "value[, flag]", likeFirst, window, "The frame's last value. TRUE means IGNORE NULLS."},
-		{"nth_value", "value, size", likeFirst, window, "The frame's value at a position, from 1."},
+		{"row_number", "", bigint, window, "the row's number in its partition, from 1"},
+		{"rank", "", bigint, window, "the number of the first row that ties with this one"},
+		{"dense_rank", "", bigint, window, "the rank without gaps"},
+		{"percent_rank", "", double, window, "(rank - 1) / (rows - 1), or 0 for a lone row"},
+		{"cume_dist", "", double, window, "the share of rows that come before this one or tie with it"},
+		{"ntile", "size", bigint, window, "the row's bucket, of that many even ones, from 1"},
+		{"lag", "value[, offset, default]", likeFirst, window, "the value some rows before, by default one"},
+		{"lead", "value[, offset, default]", likeFirst, window, "the value some rows after, by default one"},
+		{"first_value", "value[, flag]", likeFirst, window, "the frame's first value; TRUE means IGNORE NULLS"},
+		{"last_value", "value[, flag]", likeFirst, window, "the frame's last value; TRUE means IGNORE NULLS"},
+		{"nth_value", "value, size", likeFirst, window, "the frame's value at a position, from 1"},
 	}
 }
 
@@ -101,20 +103,20 @@ func has(name string, t trait) bool {
 	return d != nil && d.traits&t != 0
 }
 
-// Entry describes a function to users.
-type Entry struct {
-	Names      []string // The aliases follow the name.
-	Parameters string
-	Summary    string
-	IsWindow   bool
-}
-
-// Entries returns all aggregate and window functions.
-func Entries() (entries []Entry) {
+// List describes all aggregate and window functions, with an entry for each name.
+func List() (all []function.Info) {
 	for _, d := range table() {
-		entries = append(entries, Entry{strings.Fields(d.names), d.params, d.summary, d.traits&window != 0})
+		info := function.Info{Kind: "aggregate", Group: "Aggregates", Summary: d.summary}
+		if d.traits&window != 0 {
+			info.Kind, info.Group = "window", "Window functions"
+		}
+		for name := range strings.FieldsSeq(d.names) {
+			info.Name, info.Signature = name, name+"("+d.params+")"
+			all = append(all, info)
+			info.AliasOf = cmp.Or(info.AliasOf, name)
+		}
 	}
-	return entries
+	return all
 }
 
 // Names returns the names of the aggregate and window functions, aliases included, in order.
@@ -137,3 +139,9 @@ func CountsDuplicates(name string) bool { return !has(name, idempotent) }
 
 // IsOrdered reports whether ORDER BY among a function's arguments changes its result.
 func IsOrdered(name string) bool { return has(name, ordered) }
+
+// IsConstant reports whether an argument of a function is always a literal, which states take once and not as a column.
+func IsConstant(name string, position int) bool {
+	params := splitParams(lookup(name).params)
+	return slices.Contains([]string{"size", "offset", "flag", "fraction", "separator"}, params[min(position, len(params)-1)])
+}

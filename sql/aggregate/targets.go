@@ -7,7 +7,7 @@ type targets struct {
 	groups []int32 // Unused if there is one group.
 	count  int     // Of all groups.
 
-	zeros           []int32
+	zeros, rows     []int32
 	lanes           *lanes
 	scratch, filled vector.Vector
 }

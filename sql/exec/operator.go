@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
@@ -90,6 +91,31 @@ func pick(view, batch *vector.Batch, positions []int) *vector.Batch {
 	return view
 }
 
+// picking returns a sink that passes some columns on to out.
+func (e *execution) picking(positions []int, out sink) sink {
+	views := make([]vector.Batch, e.Settings.Threads)
+	return func(ctx context.Context, worker int, batch *vector.Batch) error {
+		return out(ctx, worker, pick(&views[worker], batch, positions))
+	}
+}
+
+// toAll returns a sink that passes each batch to all of some others.
+func toAll(sinks ...sink) sink {
+	return func(ctx context.Context, worker int, batch *vector.Batch) error {
+		for _, out := range sinks {
+			if err := out(ctx, worker, batch); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// constant returns one value, for any worker to repeat.
+func constant(t types.Type, value types.Value) *vector.Vector {
+	return vector.FromValues(t, value).Freeze()
+}
+
 // take returns some rows of batch, which are in order: batch itself if they are all of it, or else scratch.
 func take(scratch, batch *vector.Batch, rows []int32) *vector.Batch {
 	if len(rows) == batch.Len {
@@ -132,6 +158,14 @@ func (l *exprList) add(e *expr.Expr) int {
 		l.byKey[key] = at
 	}
 	return at
+}
+
+// addAll returns the positions of some columns' values.
+func (l *exprList) addAll(columns []plan.Computed) (positions []int) {
+	for _, column := range columns {
+		positions = append(positions, l.add(column.Expr))
+	}
+	return positions
 }
 
 // evaluation computes expressions for any worker.

@@ -42,9 +42,10 @@ func Run(ctx context.Context, statement Statement, sink func(worker int, batch *
 // execution is what the operators of a running statement share.
 type execution struct {
 	Statement
-	files []fileList
-	slots map[int]*predicate.Slot
-	scans map[*plan.Scan]*scanOperator
+	files  []fileList
+	slots  map[int]*predicate.Slot
+	scans  map[*plan.Scan]*scanOperator
+	shared map[int]*sharedResult
 
 	thresholds map[int]bool // The slots that sorts publish.
 
@@ -52,12 +53,13 @@ type execution struct {
 	background sync.WaitGroup
 
 	mu       sync.Mutex
-	accounts []*memory.Account
+	cleanups []func()
 	blooms   []int // The slots that have had a bloom filter.
 }
 
 func run(ctx context.Context, statement Statement, files []fileList, out func(int, *vector.Batch) error) (err error) {
 	defer fault.Recover(&err)
+	defer statement.Budget.Enter()()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -65,20 +67,18 @@ func run(ctx context.Context, statement Statement, files []fileList, out func(in
 	e := &execution{
 		Statement: statement, files: files, lifetime: ctx,
 		slots: map[int]*predicate.Slot{}, scans: map[*plan.Scan]*scanOperator{}, thresholds: map[int]bool{},
+		shared: map[int]*sharedResult{},
 	}
 	defer func() {
 		cancel()
 		e.background.Wait()
-		for _, account := range e.accounts {
-			account.Release()
+		for _, cleanup := range e.cleanups {
+			cleanup()
 		}
 	}()
 	root := statement.Query.Root
-	positions := layoutOf(root).positions(statement.Query.Output)
-	views := make([]vector.Batch, e.Settings.Threads)
-	return e.compile(root, nil).run(ctx, demand{}, func(_ context.Context, worker int, batch *vector.Batch) error {
-		return out(worker, pick(&views[worker], batch, positions))
-	})
+	push := func(_ context.Context, worker int, batch *vector.Batch) error { return out(worker, batch) }
+	return e.compile(root, nil).run(ctx, demand{}, e.picking(layoutOf(root).positions(statement.Query.Output), push))
 }
 
 // compile returns the operator of a node, whose rows go to that of parent.
@@ -109,6 +109,18 @@ func (e *execution) operatorOf(node plan.Node) operator {
 		return e.newAggregate(n)
 	case *plan.Join:
 		return e.newJoin(n)
+	case *plan.Values:
+		return valuesOperator{e, n}
+	case *plan.Union:
+		return e.newUnion(n)
+	case *plan.Shared:
+		return e.newShared(n)
+	case *plan.SharedScan:
+		return e.newSharedScan(n)
+	case *plan.GroupingSets:
+		return e.newGroupingSets(n)
+	case *plan.Explode:
+		return e.newExplode(n)
 	}
 	panic(fmt.Sprintf("no operator for %T", node))
 }
@@ -124,8 +136,13 @@ func (e *execution) slot(number int) *predicate.Slot {
 // account opens an account that is released when the statement ends, if not before.
 func (e *execution) account(purpose string) *memory.Account {
 	account := e.Budget.Account(purpose)
+	e.atEnd(account.Release)
+	return &account
+}
+
+// atEnd has cleanup called when the statement ends, once nothing runs any more.
+func (e *execution) atEnd(cleanup func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.accounts = append(e.accounts, &account)
-	return &account
+	e.cleanups = append(e.cleanups, cleanup)
 }
