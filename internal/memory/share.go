@@ -124,3 +124,6 @@ func (s *Share) CountSpilled(bytes int64) {
 
 // Spilled returns the bytes that were written to temporary files.
 func (s *Share) Spilled() int64 { return s.spilled.Load() }
+
+// InUse returns the bytes that all running queries hold.
+func InUse() int64 { return process.used.Load() }
