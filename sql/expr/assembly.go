@@ -3,18 +3,28 @@ package expr
 import (
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
+	"github.com/tarnlake/tarn/sql/function"
 )
 
 // assembly makes one vector of parts that each supply some of its rows.
 type assembly struct {
 	labels       *vector.Vector // If set, the parts are single entries of this dictionary.
+	room         *function.Room
 	out, scratch vector.Vector
+
+	pool   vector.Vector // The parts of a nested result, end to end.
+	places []int32       // Of each row, in pool.
 }
 
 func (a *assembly) reset(t types.Type, rows int) {
 	switch {
 	case a.labels != nil:
 		a.out.ResetCodes(a.labels, rows)
+	case t.IsNested():
+		a.pool.Reset(vector.WidthOf(t), 0)
+		if a.places = vector.Resize(a.places, rows); rows == 0 {
+			a.out.View(vector.FromValues(t), 0, 0)
+		}
 	case t.Class() == types.IntClass:
 		a.out.Reset(vector.Int64, rows)
 	default:
@@ -42,7 +52,30 @@ func (a *assembly) putLabel(entry int, rows []int32) {
 }
 
 // put copies part into the given rows, over whatever they hold.
-func (a *assembly) put(part *vector.Vector, rows []int32) {
+func (a *assembly) put(part *vector.Vector, rows []int32) error {
+	if err := a.room.ClaimCopy(part); err != nil {
+		return err
+	}
+	if part.Width < vector.List {
+		a.putScalars(part, rows)
+		return nil
+	}
+	for i, row := range rows {
+		a.places[row] = int32(a.pool.Len + i)
+	}
+	a.pool.Append(part, &a.scratch)
+	return nil
+}
+
+// finish returns the result, once every row has been put.
+func (a *assembly) finish() *vector.Vector {
+	if a.pool.Len > 0 {
+		a.out.Take(&a.pool, a.places)
+	}
+	return &a.out
+}
+
+func (a *assembly) putScalars(part *vector.Vector, rows []int32) {
 	if part.Width == vector.Int128 && a.out.Width != vector.Int128 && part.Magnitude() > 63 {
 		a.out.As(vector.Int128, &a.scratch)
 		a.out, a.scratch = a.scratch, a.out

@@ -101,7 +101,7 @@ func guardedOperands[T any](s *scope, t *term, m mode, compile func(*scope, *ter
 func (s *scope) coalesce(t *term, m mode) value {
 	scopes, operands := guardedOperands(s, t, m, (*scope).value)
 	open := pending{owner: s}
-	var whole assembly
+	whole := assembly{room: s.room}
 	return func() (*vector.Vector, error) {
 		whole.reset(t.Type, s.rows)
 		open.reset()
@@ -110,7 +110,9 @@ func (s *scope) coalesce(t *term, m mode) value {
 			if err != nil || i == 0 && v.Nulls == nil {
 				return v, err
 			}
-			whole.put(v, open.rows)
+			if err := whole.put(v, open.rows); err != nil {
+				return nil, err
+			}
 			n := 0
 			for place, null := range v.Nulls {
 				open.rows[n] = open.rows[place]
@@ -118,7 +120,7 @@ func (s *scope) coalesce(t *term, m mode) value {
 			}
 			open.rows = open.rows[:n]
 		}
-		return &whole.out, nil
+		return whole.finish(), nil
 	}
 }
 

@@ -18,7 +18,9 @@ func Call(env *function.Env, name string, args ...*Expr) (*Expr, error) {
 	}
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if args[i], err = convert(env, arg, call.Args[i].Type); err != nil {
+		if call.Name == function.FieldName && i == 1 {
+			args[i] = Literal(call.Args[i].Value, call.Args[i].Type)
+		} else if args[i], err = convert(env, arg, call.Args[i].Type); err != nil {
 			return nil, err
 		}
 	}
@@ -28,6 +30,12 @@ func Call(env *function.Env, name string, args ...*Expr) (*Expr, error) {
 		return choose(env, e.Type, args)
 	case "coalesce", "ifnull":
 		return coalesce(env, e.Type, args)
+	case "nvl2":
+		absent, err := Call(env, "is_null", args[0])
+		if err != nil {
+			return nil, err
+		}
+		return choose(env, e.Type, []*Expr{absent, args[2], args[1]})
 	case "nullif":
 		equal, err := Call(env, "=", args...)
 		if err != nil {
@@ -64,7 +72,7 @@ func Cast(env *function.Env, e *Expr, to types.Type) (*Expr, error) {
 
 // convert is Cast for an argument, which may keep its type if its vectors would not change.
 func convert(env *function.Env, e *Expr, to types.Type) (*Expr, error) {
-	if e.Op != LiteralOp && e.Type.IsScalar() && function.CastChangesNothing(e.Type, to) {
+	if e.Op != LiteralOp && function.CastChangesNothing(e.Type, to) {
 		return e, nil
 	}
 	return Cast(env, e, to)
@@ -74,6 +82,9 @@ func convert(env *function.Env, e *Expr, to types.Type) (*Expr, error) {
 func Condition(env *function.Env, e *Expr) (*Expr, error) {
 	return Cast(env, e, types.Of(types.Boolean))
 }
+
+// maxFolded bounds the bytes of a constant that is computed while planning, outside any budget.
+const maxFolded = 64 << 10
 
 // fold replaces a call or cast with its value, if that is known.
 func fold(env *function.Env, e *Expr) *Expr {
@@ -87,7 +98,11 @@ func fold(env *function.Env, e *Expr) *Expr {
 	for i, arg := range e.Args {
 		args[i] = vector.FromValues(arg.Type, arg.Value)
 	}
-	result, err := function.NewKernel(e.call(env)).Run(args, 1)
+	room := function.Room{Size: maxFolded}
+	for _, arg := range e.Args {
+		room.Size += int64(len(arg.Value.Str))
+	}
+	result, err := function.NewKernel(e.call(env)).Within(&room).Run(args, 1)
 	if err != nil {
 		return e
 	}

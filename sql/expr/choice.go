@@ -23,7 +23,7 @@ type branch struct {
 }
 
 func (s *scope) choice(t *term, m mode) value {
-	c := &choice{result: t.Type, open: pending{owner: s}, whole: assembly{labels: labelsOf(t)}}
+	c := &choice{result: t.Type, open: pending{owner: s}, whole: assembly{labels: labelsOf(t), room: s.room}}
 	args := t.args
 	if last := args[len(args)-1]; last.Op == LiteralOp {
 		if single := vector.FromValues(t.Type, last.Value); c.whole.labels != nil || single.Width == vector.Int64 || t.Type.IsFloat() {
@@ -48,7 +48,10 @@ func (c *choice) compute() (*vector.Vector, error) {
 	c.open.reset()
 	for i := 0; i < len(c.branches) && c.open.admit(c.branches[i].tested); i++ {
 		if c.branches[i].condition == nil {
-			return &c.whole.out, c.take(i, c.open.rows)
+			if err := c.take(i, c.open.rows); err != nil {
+				return nil, err
+			}
+			break
 		}
 		places, err := c.branches[i].condition()
 		if err == nil && len(places) > 0 {
@@ -60,7 +63,7 @@ func (c *choice) compute() (*vector.Vector, error) {
 			return nil, err
 		}
 	}
-	return &c.whole.out, nil
+	return c.whole.finish(), nil
 }
 
 // take gives rows the result of a branch.
@@ -71,10 +74,10 @@ func (c *choice) take(branch int, rows []int32) error {
 	}
 	c.branches[branch].taken.enter(rows)
 	v, err := c.branches[branch].result()
-	if err == nil {
-		c.whole.put(v, rows)
+	if err != nil {
+		return err
 	}
-	return err
+	return c.whole.put(v, rows)
 }
 
 // labelsOf returns the results of a CASE as a dictionary, if they are all string literals.

@@ -20,7 +20,7 @@ func isComparison(name string) bool {
 // unify brings the operands of a comparison to one class, scale and tick.
 func unify(env *function.Env, a, b *Expr) (_, _ *Expr, err error) {
 	if !a.Type.IsScalar() || !b.Type.IsScalar() {
-		return nil, nil, fmt.Errorf("comparing %s with %s is not supported", a.Type, b.Type)
+		return toCommon(env, a, b)
 	}
 	if a, err = adopt(env, a, b.Type); err != nil {
 		return nil, nil, err
@@ -34,7 +34,6 @@ func unify(env *function.Env, a, b *Expr) (_, _ *Expr, err error) {
 	if moved, ok := moveLiteral(env, a, b); ok {
 		return moved, b, nil
 	}
-	var common types.Type
 	switch s, t := a.Type, b.Type; {
 	case s.Class() == types.BytesClass && t.Class() == types.BytesClass:
 		return a, b, nil
@@ -43,10 +42,14 @@ func unify(env *function.Env, a, b *Expr) (_, _ *Expr, err error) {
 			b, err = raiseScale(env, b, s.Scale)
 		}
 		return a, b, err
-	default:
-		if common, err = function.Common(s, t); err != nil {
-			return nil, nil, fmt.Errorf("cannot compare %s with %s; add a CAST", s, t)
-		}
+	}
+	return toCommon(env, a, b)
+}
+
+func toCommon(env *function.Env, a, b *Expr) (_, _ *Expr, err error) {
+	common, err := function.Common(a.Type, b.Type)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot compare %s with %s; add a CAST", a.Type, b.Type)
 	}
 	if a, err = convert(env, a, common); err == nil {
 		b, err = convert(env, b, common)
@@ -143,7 +146,7 @@ func (e *Expr) asTest() (test, bool) {
 		return test{e.Args[0], members, members.Others()}, true
 	case e.calls("is_null"):
 		return test{e.Args[0], predicate.OnlyNull(), predicate.NotNull()}, true
-	case e.Op != CallOp || !isComparison(e.Name):
+	case e.Op != CallOp || !isComparison(e.Name) || e.Args[0].Type.IsNested():
 		return test{}, false
 	case e.Args[1].Op == LiteralOp:
 		return comparisonTest(e.Args[0], e.Name, e.Args[1].Value), true

@@ -80,7 +80,7 @@ func (e *entries) lookUp() *vector.Vector {
 
 func (e *entries) computeAll(dict *vector.Vector) bool {
 	if e.inner == nil {
-		e.inner, e.columns = &scope{env: e.owner.env}, make([]*vector.Vector, e.term.column.position+1)
+		e.inner, e.columns = newScope(e.owner.env), make([]*vector.Vector, e.term.column.position+1)
 		e.columns[e.term.column.position] = &e.input
 		e.compute = e.inner.value(e.term, byRow)
 	}
@@ -92,7 +92,7 @@ func (e *entries) computeAll(dict *vector.Vector) bool {
 	e.input.OwnNulls()[last] = true
 	e.inner.start(e.columns, last+1)
 	computed, err := e.compute()
-	if err != nil {
+	if err != nil || e.inner.room.ClaimCopy(computed) != nil {
 		return false
 	}
 	// Where NULL gives NULL the rows' own flags will do, and a constant stays a constant.

@@ -1,15 +1,11 @@
 package expr
 
 import (
+	"cmp"
+
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/function"
 )
-
-// maxCells bounds terms times rows, as every term keeps buffers for the rows that it has seen at once.
-const maxCells = 1 << 22
-
-// stepFor returns how many rows to take at once. Only an expression of thousands of terms makes that less than a batch.
-func stepFor(terms int) int { return max(maxCells/max(terms, 1), 8) }
 
 // Evaluator computes some expressions a batch at a time. It belongs to one goroutine.
 type Evaluator struct {
@@ -18,8 +14,7 @@ type Evaluator struct {
 	values  []value
 	results []*vector.Vector
 
-	step    int
-	part    vector.Batch
+	stepper
 	joined  []*vector.Vector
 	scratch vector.Vector
 }
@@ -27,7 +22,7 @@ type Evaluator struct {
 // Compile returns an evaluator for batches whose columns layout names.
 func Compile(env *function.Env, exprs []*Expr, layout []ColumnID) (*Evaluator, error) {
 	all := newTerms(layout)
-	e := &Evaluator{root: &scope{env: env}, results: make([]*vector.Vector, len(exprs))}
+	e := &Evaluator{root: newScope(env), results: make([]*vector.Vector, len(exprs))}
 	for _, expr := range exprs {
 		t := all.of(expr)
 		e.terms, e.values = append(e.terms, t), append(e.values, e.root.value(t, byEntry))
@@ -39,10 +34,16 @@ func Compile(env *function.Env, exprs []*Expr, layout []ColumnID) (*Evaluator, e
 // Evaluate returns a vector for each expression. They are valid until the next call, and may be or view the batch's
 // own. The entries of a dictionary among them need not be distinct.
 func (e *Evaluator) Evaluate(batch *vector.Batch) (results []*vector.Vector, err error) {
-	if batch.Len > e.step {
-		return e.evaluateInSteps(batch)
+	if batch.Len <= e.step {
+		if results, err = e.evaluate(batch); !e.retries(err, batch.Len) {
+			return results, err
+		}
 	}
-	e.root.start(batch.Columns, batch.Len)
+	return e.evaluateInSteps(batch)
+}
+
+func (e *Evaluator) evaluate(batch *vector.Batch) (_ []*vector.Vector, err error) {
+	e.root.startBatch(batch)
 	for i, compute := range e.values {
 		if e.results[i], err = compute(); err != nil {
 			return nil, err
@@ -58,17 +59,25 @@ func (e *Evaluator) evaluateInSteps(batch *vector.Batch) ([]*vector.Vector, erro
 	for _, joined := range e.joined {
 		joined.Reset(joined.Width, 0)
 	}
-	for from := 0; from < batch.Len; from += e.step {
-		e.part.View(batch, from, min(from+e.step, batch.Len))
-		results, err := e.Evaluate(&e.part)
-		if err != nil {
-			return nil, err
+	room := function.Room{Size: e.root.room.Size}
+	var full error // Unlike the others, this lack of room does not go away with shorter steps.
+	err := e.inSteps(batch, func(part *vector.Batch, _ int) error {
+		if full != nil {
+			return nil
 		}
-		for i, t := range e.terms {
-			if t.Op != ColumnOp {
+		results, err := e.evaluate(part)
+		for i := 0; i < len(results) && full == nil; i++ {
+			if e.terms[i].Op == ColumnOp {
+				continue
+			}
+			if full = room.ClaimCopy(results[i]); full == nil {
 				e.joined[i].Append(results[i], &e.scratch)
 			}
 		}
+		return err
+	})
+	if err = cmp.Or(err, full); err != nil {
+		return nil, err
 	}
 	for i, t := range e.terms {
 		if e.results[i] = e.joined[i]; t.Op == ColumnOp {

@@ -14,36 +14,35 @@ type Filter struct {
 	root *scope
 	find selection
 
-	step int
-	part vector.Batch
+	stepper
 	rows []int32
 }
 
 // CompileFilter returns a filter for batches whose columns layout names. A nil condition accepts every row.
 func CompileFilter(env *function.Env, e *Expr, layout []ColumnID) (*Filter, error) {
-	all, root := newTerms(layout), &scope{env: env}
+	all, root := newTerms(layout), newScope(env)
 	find := root.selection(all.of(And(e)), byEntry)
-	return &Filter{root: root, find: find, step: stepFor(len(all.byExpr))}, all.err
+	return &Filter{root: root, find: find, stepper: stepper{step: stepFor(len(all.byExpr))}}, all.err
 }
 
 // Select returns the rows that pass, in order. They are valid until the next call.
 func (f *Filter) Select(batch *vector.Batch) ([]int32, error) {
 	if batch.Len <= f.step {
-		f.root.start(batch.Columns, batch.Len)
-		return f.find()
+		f.root.startBatch(batch)
+		if rows, err := f.find(); !f.retries(err, batch.Len) {
+			return rows, err
+		}
 	}
 	f.rows = f.rows[:0]
-	for from := 0; from < batch.Len; from += f.step {
-		f.part.View(batch, from, min(from+f.step, batch.Len))
-		rows, err := f.Select(&f.part)
-		if err != nil {
-			return nil, err
+	err := f.inSteps(batch, func(part *vector.Batch, from int) error {
+		f.root.startBatch(part)
+		rows, err := f.find()
+		for i := 0; err == nil && i < len(rows); i++ {
+			f.rows = append(f.rows, int32(from)+rows[i])
 		}
-		for _, row := range rows {
-			f.rows = append(f.rows, int32(from)+row)
-		}
-	}
-	return f.rows, nil
+		return err
+	})
+	return f.rows, err
 }
 
 // selection finds the rows of its scope where a condition is TRUE. The caller may overwrite them.
@@ -76,7 +75,7 @@ func (t *term) isIndexable() bool {
 		return t.Op == InOp
 	}
 	a, b := t.Args[0], t.Args[1]
-	return (a.Op == LiteralOp) != (b.Op == LiteralOp) && a.Type.Class() != types.BytesClass
+	return (a.Op == LiteralOp) != (b.Op == LiteralOp) && a.Type.Class() != types.BytesClass && !a.Type.IsNested()
 }
 
 func newTruthSelector() *predicate.Selector { return predicate.NewSelector(isTrue.domain()) }

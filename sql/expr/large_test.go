@@ -28,7 +28,7 @@ func TestExpressionsAsLargeAsToolsWrite(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	tb := randomTable(t, r, "UTC", 20)
 	for name, text := range map[string]string{
-		"list":    "whole IN (" + series(50_000, "%d", ", ") + ")",
+		"list":    "whole IN (" + series(100_000, "%d", ", ") + ")",
 		"years":   "year(ms) IN (" + series(1000, "%d1", ", ") + ")",
 		"pairs":   series(1000, "whole = %[1]d AND tiny < %[1]d", " OR "),
 		"case":    "CASE " + series(1000, "WHEN whole = %[1]d THEN tiny + %[1]d", " ") + " END > 0",

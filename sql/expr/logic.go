@@ -113,7 +113,7 @@ func In(env *function.Env, e *Expr, list ...*Expr) (*Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if e.Op == LiteralOp || left.Op == LiteralOp || right.Op != LiteralOp {
+		if e.Op == LiteralOp || left.Op == LiteralOp || right.Op != LiteralOp || left.Type.IsNested() {
 			others = append(others, equality(env, left, right))
 			continue
 		}

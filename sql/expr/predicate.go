@@ -73,7 +73,7 @@ func (t *translator) within(e *Expr, wanted predicate.Domain) predicate.Predicat
 	case e.Op == LiteralOp, wanted.IsEverything():
 		return predicate.True()
 	case e.Op == ColumnOp:
-		if column := t.column(e.Column); column >= 0 {
+		if column := t.column(e.Column); column >= 0 && e.Type.IsScalar() {
 			return predicate.In(column, wanted)
 		}
 	case e.Op == AndOp, e.Op == OrOp:

@@ -20,6 +20,7 @@ const (
 // scope is wanted for all of its rows, so computing it once for them raises no error that a guard would have prevented.
 type scope struct {
 	env     *function.Env
+	room    *function.Room
 	parent  *scope
 	columns []*vector.Vector // Of a scope without a parent.
 	picked  []int32          // The parent's rows; unused if they are all here.
@@ -35,10 +36,14 @@ type use struct {
 	mode
 }
 
-func (s *scope) child() *scope { return &scope{env: s.env, parent: s} }
+func newScope(env *function.Env) *scope { return &scope{env: env, room: function.NewRoom(env)} }
+
+func (s *scope) child() *scope { return &scope{env: s.env, room: s.room, parent: s} }
+
+func (s *scope) startBatch(batch *vector.Batch) { s.start(batch.Columns, batch.Len) }
 
 func (s *scope) start(columns []*vector.Vector, rows int) {
-	s.columns, s.rows = columns, rows
+	s.columns, s.rows, s.room.Used = columns, rows, 0
 	s.round++
 }
 
@@ -74,6 +79,8 @@ func (s *scope) value(t *term, m mode) value {
 		return s.value(t.args[0], m)
 	case s.parent != nil && (t.Op == ColumnOp || s.parent.knows(u)):
 		compute = s.narrowed(s.parent.value(t, m))
+	case m == byEntry && t.column == nil && !t.several:
+		compute = s.constant(t)
 	case m == byEntry && t.onOneColumn():
 		compute = s.perEntry(t)
 	default:
@@ -124,6 +131,29 @@ func (s *scope) literal(t *term) value {
 	}
 }
 
+// constant computes once, when a row first needs it, a term that was too large to fold or that fails.
+func (s *scope) constant(t *term) value {
+	single := &scope{env: s.env, room: s.room, rows: 1, round: 1}
+	compute := single.value(t, byRow)
+	var frozen *vector.Vector
+	var repeated vector.Vector
+	return func() (*vector.Vector, error) {
+		if frozen == nil {
+			v, err := compute()
+			if err != nil {
+				return nil, err
+			}
+			frozen = new(vector.Vector)
+			frozen.Append(v, &repeated)
+			frozen.Freeze()
+		} else if err := s.room.ClaimCopy(frozen); err != nil {
+			return nil, err
+		}
+		repeated.Repeat(frozen, s.rows)
+		return &repeated, nil
+	}
+}
+
 func (s *scope) compile(t *term, m mode) value {
 	switch {
 	case t.Op == ColumnOp:
@@ -149,7 +179,7 @@ func (s *scope) compile(t *term, m mode) value {
 			}
 		}
 		if kernel == nil {
-			kernel = function.NewKernel(t.call(s.env))
+			kernel = function.NewKernel(t.call(s.env)).Within(s.room)
 		}
 		return kernel.Run(args, s.rows)
 	}

@@ -29,6 +29,9 @@ func (e *Expr) appendOwnKey(key []byte) []byte {
 		return binary.AppendVarint(key, int64(e.Column))
 	}
 	key = append(key, byte(e.Type.Kind), byte(e.Type.Precision), byte(e.Type.Scale), byte(e.Value.Class))
+	if e.Type.IsNested() {
+		key = append(append(key, e.Type.String()...), 0)
+	}
 	v := e.Value
 	for _, n := range [...]int64{int64(e.Type.Length), int64(len(e.Args)), v.Int64(), v.Int.Hi, int64(len(e.Name)), int64(len(v.Str))} {
 		key = binary.AppendVarint(key, n)
@@ -148,6 +151,12 @@ func (p *printer) call(e *Expr) {
 		p.WriteString(" IS NOT NULL")
 	case e.Name == "not":
 		p.operand("NOT ", e.Args[0], testLevel)
+	case e.Name == function.FieldName:
+		p.operand("", e.Args[0], productLevel)
+		p.WriteString("." + e.Args[1].Value.Str)
+	case e.Name == "element_at":
+		p.operand("", e.Args[0], productLevel)
+		p.list("[", "", e.Args[1:], "]")
 	case e.Name == "negate":
 		p.operand("-", e.Args[0], productLevel)
 	case infix:

@@ -38,6 +38,12 @@ var hotShapes = []struct {
 	{"Minute", "minute(seen)", false},
 	{"Truncation", "date_trunc('hour', seen)", false},
 	{"Substring", "substring(comment, 1, 2)", false},
+	{"Regexp", "comment REGEXP 'special.*(requests|deposits)'", false},
+	{"Upper", "upper(comment)", false},
+	{"Concat", "concat(comment, '-', mode)", false},
+	{"Quotient", "price / (1 + tax)", false},
+	{"Round", "round(price * discount, 2)", false},
+	{"ToText", "CAST(price AS STRING)", false},
 }
 
 // orderLines returns batches of columns like TPC-H's.

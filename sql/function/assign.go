@@ -18,6 +18,9 @@ type Assignment struct {
 	null, out  vector.Vector
 	matcher    vector.Matcher
 	changed    []bool
+
+	members []*Assignment // Of a nested column.
+	inputs  []*vector.Vector
 }
 
 // Assigned is the outcome of an [Assignment]. Each row is the first of its sort, or -1.
@@ -38,8 +41,10 @@ func NewAssignment(env *Env, from, to types.Type) (*Assignment, error) {
 	case from.Kind == types.Null:
 		a.null.Append(vector.FromValues(to, types.Value{}), new(vector.Vector))
 		return a, nil
-	case from.Equal(to), from.IsScalar() && to.IsScalar() && CastChangesNothing(from, a.to):
+	case from.Equal(to), CastChangesNothing(from, a.to):
 		return a, nil
+	case to.IsNested():
+		return a, a.planNested()
 	case !from.IsScalar(), !to.IsScalar(), from.Kind == types.Time && IsTemporal(to) && to.Kind != types.Time,
 		IsTemporal(from) != IsTemporal(to) && !isText(from) && !isText(to) && !from.IsInteger():
 		return nil, fmt.Errorf("a value of type %s cannot be stored as %s without a CAST", from, to)
@@ -57,6 +62,9 @@ func NewAssignment(env *Env, from, to types.Type) (*Assignment, error) {
 
 // Apply converts a vector.
 func (a *Assignment) Apply(in *vector.Vector) (Assigned, error) {
+	if a.members != nil {
+		return a.applyNested(in)
+	}
 	result := Assigned{Values: in, Misfit: -1, Rounded: -1}
 	if a.from.Kind == types.Null {
 		a.out.Repeat(&a.null, in.Len)

@@ -17,17 +17,17 @@ func field(of func(types.Moment) int64) routine {
 
 // dayField is field for a number that the day alone decides.
 func dayField(of func(types.Moment) int64) routine {
-	return func(k *Kernel) { k.eachDay(result[int64](k, vector.Int64), k.moments(0), of) }
+	return func(k *Kernel) { k.eachDay(result[int64](k, vector.Int64), 0, of) }
 }
 
 // dayMemo remembers the answers for eleven years of days.
 type dayMemo [4096]struct{ day, answer int64 }
 
-// eachDay computes a function of the day, which must be the same in every call, about once for each day.
-func (k *Kernel) eachDay(out []int64, in []types.Moment, of func(types.Moment) int64) {
+// eachDay computes a function of an argument's day, which must be the same in every call, about once for each day.
+func (k *Kernel) eachDay(out []int64, arg int, of func(types.Moment) int64) {
 	const worthRemembering = 64 // Rows.
-	if k.days == nil && len(in) < worthRemembering {
-		for i, m := range in {
+	if k.days == nil && len(out) < worthRemembering {
+		for i, m := range k.moments(arg) {
 			out[i] = of(m)
 		}
 		return
@@ -36,12 +36,18 @@ func (k *Kernel) eachDay(out []int64, in []types.Moment, of func(types.Moment) i
 		k.days = new(dayMemo)
 		k.days[0].answer = of(types.Moment{}) // The only slot where an empty entry's day belongs.
 	}
-	memo, out := k.days, out[:len(in)]
-	for i, m := range in {
-		day := m.Days()
+	memo, days := k.days, out
+	if k.call.Args[arg].Type.Kind == types.Date {
+		days = k.ints(arg)[:len(out)]
+	} else {
+		for i, m := range k.moments(arg) {
+			days[i] = m.Days()
+		}
+	}
+	for i, day := range days {
 		entry := &memo[uint64(day)%uint64(len(memo))]
 		if entry.day != day {
-			entry.day, entry.answer = day, of(m)
+			entry.day, entry.answer = day, of(types.Moment{Seconds: day * types.SecondsPerDay})
 		}
 		out[i] = entry.answer
 	}
@@ -137,6 +143,23 @@ func makeDate(k *Kernel) {
 	k.fillMoments(func(i int) (types.Moment, bool) {
 		m, ok := inCalendar(types.Midnight(years[i], 1, days[i]))
 		return m, ok && years[i] >= 0 && years[i] <= 9999 && days[i] > 0 && days[i] < calendarSeconds/types.SecondsPerDay
+	})
+}
+
+// daysBefore1970 is MySQL's number for the first day of 1970.
+const daysBefore1970 = 719528
+
+// dayNumber follows MySQL, whose year 0 has no leap day.
+func dayNumber(m types.Moment) int64 {
+	n := m.Days() + daysBefore1970
+	return n + int64(vector.Bit(n < 59))
+}
+
+func fromDayNumber(k *Kernel) {
+	in := k.ints(0)
+	k.fillMoments(func(i int) (types.Moment, bool) {
+		m, ok := inCalendar(types.Moment{Seconds: (in[i] - int64(vector.Bit(in[i] < 60)) - daysBefore1970) * types.SecondsPerDay})
+		return m, ok && in[i] > 0 && in[i] <= calendarSeconds/types.SecondsPerDay
 	})
 }
 

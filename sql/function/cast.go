@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -14,11 +15,17 @@ const CastName = "cast"
 
 // ResolveCast types a cast.
 func ResolveCast(env *Env, arg Arg, to types.Type) (Call, error) {
-	if !arg.Type.IsScalar() || !to.IsScalar() || to.Kind == types.Null {
+	if !canCast(arg.Type, to) {
 		return Call{}, fmt.Errorf("casting %s to %s is not supported", arg.Type, to)
 	}
-	fails := env.StrictCast && !CastAlwaysWorks(arg.Type, to)
-	return Call{Env: env, Name: CastName, Args: []Arg{arg}, Result: to.Nullable(), Fallible: fails}, nil
+	call := castCall(env, arg.Type, to)
+	call.Args[0] = arg
+	return call, nil
+}
+
+func castCall(env *Env, from, to types.Type) Call {
+	fails := env.StrictCast && !CastAlwaysWorks(from, to)
+	return Call{Env: env, Name: CastName, Args: []Arg{{Type: from}}, Result: to.Nullable(), Fallible: fails}
 }
 
 // CastAlwaysWorks reports whether every value of one type can be cast to another.
@@ -28,6 +35,8 @@ func CastAlwaysWorks(from, to types.Type) bool {
 		return true
 	case from.Class() == types.BytesClass:
 		return false
+	case from.IsNested():
+		return everyMember(from, to, CastAlwaysWorks)
 	case to.Kind == types.Boolean, to.IsFloat():
 		return true
 	case from.IsFloat():
@@ -45,8 +54,10 @@ func CastAlwaysWorks(from, to types.Type) bool {
 // CastChangesNothing reports whether a vector of one type serves as it is for its cast to another.
 func CastChangesNothing(from, to types.Type) bool {
 	switch {
-	case from.Class() != to.Class():
+	case from.Class() != to.Class(), from.Kind == types.Opaque:
 		return false
+	case from.IsNested():
+		return everyMember(from, to, CastChangesNothing)
 	case from.Class() == types.BytesClass:
 		return to.Length == types.Unbounded || from.IsString() == to.IsString() && from.Length <= to.Length
 	case from.IsFloat():
@@ -75,8 +86,14 @@ func newCast(c Call) routine {
 
 func castRoutine(c Call) routine {
 	switch from, to := c.Args[0].Type, c.Result; {
+	case from.Kind == types.Null:
+		return (*Kernel).allNull
 	case to.Class() == types.BytesClass:
 		return castToText
+	case from.IsNested():
+		return newNestedCast(c)
+	case to.IsNested():
+		return newNestedParser(c)
 	case from.Class() == types.BytesClass:
 		return castFromText
 	case IsTemporal(from) && IsTemporal(to):
@@ -101,7 +118,7 @@ func castThrough(c Call, middle types.Type) routine {
 	after := NewKernel(Call{Env: c.Env, Name: CastName, Args: []Arg{{Type: middle}}, Result: c.Result})
 	between := make([]*vector.Vector, 1)
 	return func(k *Kernel) {
-		// Neither step is strict, so neither can fail.
+		// Neither step is strict, and a number's text is short, so neither can fail.
 		between[0], _ = before.Run(k.args, k.rows)
 		out, _ := after.Run(between, k.rows)
 		k.out.View(out, 0, k.rows)
@@ -123,13 +140,38 @@ func castToText(k *Kernel) {
 	if from.Kind == types.Boolean {
 		from = types.Of(types.TinyInt)
 	}
+	appendRow := k.textWriter(from)
 	k.fillTexts(func(dst []byte, i int) ([]byte, bool) {
-		grown := types.AppendText(dst, k.args[0].Value(i), from, k.call.Env.Zone)
-		return grown[:len(dst)+len(cut(grown[len(dst):]))], true
+		grown := appendRow(dst, i)
+		if len(grown)-len(dst) > to.Length {
+			grown = grown[:len(dst)+len(cut(grown[len(dst):]))]
+		}
+		return grown, true
 	})
 }
 
-func trimSpace(text []byte) []byte { return bytes.Trim(text, " \t\n\r\f\v") }
+// textWriter picks how to spell the first argument. The common types go without a [types.Value].
+func (k *Kernel) textWriter(t types.Type) func(dst []byte, row int) []byte {
+	switch {
+	case t.IsInteger():
+		in := k.ints(0)
+		return func(dst []byte, i int) []byte { return strconv.AppendInt(dst, in[i], 10) }
+	case t.Kind == types.Date:
+		in := k.ints(0)
+		return func(dst []byte, i int) []byte { return types.AppendDate(dst, in[i]) }
+	case t.Kind == types.Decimal:
+		in := k.wides(0)
+		return func(dst []byte, i int) []byte { return types.AppendDecimal(dst, in[i], t.Scale) }
+	}
+	return func(dst []byte, i int) []byte { return types.AppendText(dst, k.args[0].Value(i), t, k.call.Env.Zone) }
+}
+
+func trimSpace(text []byte) []byte {
+	if len(text) > 0 && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return bytes.Trim(text, " \t\n\r\f\v")
+}
 
 func castFromText(k *Kernel) {
 	in, to := k.texts(0), k.call.Result
@@ -215,6 +257,8 @@ func castExact(k *Kernel) {
 	case digits >= 0 && magnitude < 63 && (CastAlwaysWorks(from, to) || to.Holds(types.Wide(1<<magnitude))):
 		affine(result[int64](k, vector.Int64), k.ints(0), types.Pow10(digits), 0)
 		k.out.SetMagnitude(magnitude)
+	case digits < 0 && digits >= -int64Digits && magnitude < 63 && (CastAlwaysWorks(from, to) || to.Holds(types.Wide(1<<magnitude/types.Pow10(-digits)+1))):
+		dropDigits(result[int64](k, vector.Int64), k.ints(0), -digits, roundingTo(to))
 	default:
 		in := k.wides(0)
 		k.fillWides(func(i int) (types.Int128, bool) {

@@ -1,7 +1,8 @@
 package function
 
 import (
-	"errors"
+	"fmt"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/types"
 )
@@ -17,7 +18,7 @@ func nowType(c *Call) error {
 	if len(c.Args) > 0 {
 		digits := c.Args[0].Value
 		if digits.Class != types.IntClass || digits.Int.Lo > 6 {
-			return errors.New("the precision of now must be a constant from 0 to 6")
+			return fmt.Errorf("the precision of %s must be a constant from 0 to 6", c.Name)
 		}
 		c.Result.Precision = int(digits.Int64())
 	}
@@ -27,6 +28,16 @@ func nowType(c *Call) error {
 // current is the routine of now, curdate and curtime.
 func current(k *Kernel) {
 	k.fillMoments(func(int) (types.Moment, bool) { return k.now().Truncate(k.call.Result.Precision), true })
+}
+
+func currentInUTC(k *Kernel) {
+	k.zone.Location = time.UTC
+	current(k)
+}
+
+func timestampType(c *Call) error {
+	c.Result = types.TimestampOf(c.Args[0].Type.Precision)
+	return nil
 }
 
 func unixTimestampType(c *Call) error {
@@ -80,11 +91,6 @@ func fromUnixTime(k *Kernel) {
 		dst, fits := appendFormatted(dst, wall, format)
 		return dst, ok && fits
 	})
-}
-
-func convertedType(c *Call) error {
-	c.Result = types.TimestampOf(c.Args[0].Type.Precision)
-	return nil
 }
 
 // newZoneConversion is convert_tz. An unknown zone gives NULL.

@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
 )
@@ -28,10 +29,12 @@ func Common(a, b types.Type) (types.Type, error) {
 		a, b = b, a
 	}
 	switch {
-	case !b.IsScalar():
+	case b.Kind == types.Opaque:
 		return b, fmt.Errorf("choosing between %s values is not supported", b)
-	case a.Kind == types.Null, a.Equal(b):
+	case a.Kind == types.Null, a.Equal(b) && b.IsScalar():
 		return b.Nullable(), nil
+	case b.IsNested():
+		return commonNested(a, b)
 	case a.IsBinary() && b.IsBinary():
 		return types.Of(types.Varbinary), nil
 	case a.IsString(), b.IsString():
@@ -50,17 +53,25 @@ func Common(a, b types.Type) (types.Type, error) {
 	return b, fmt.Errorf("%s and %s have no common type; add a CAST", a, b)
 }
 
+// commonNested matches members by place. The names of a row's fields are the first type's.
+func commonNested(a, b types.Type) (common types.Type, err error) {
+	if a.Kind != b.Kind {
+		a, b = asMap(a), asMap(b)
+	}
+	if a.Kind != b.Kind || len(a.Fields) != len(b.Fields) {
+		return b, fmt.Errorf("%s and %s have no common type; add a CAST", a, b)
+	}
+	common = types.Type{Kind: a.Kind, Fields: slices.Clone(a.Fields)}
+	for i := 0; i < len(a.Fields) && err == nil; i++ {
+		common.Fields[i].Type, err = Common(a.Fields[i].Type, b.Fields[i].Type)
+	}
+	return common, err
+}
+
 // commonFrom is the type rule of a function that returns one of its arguments, from the first given on.
 func commonFrom(first int) func(*Call) error {
 	return func(c *Call) (err error) {
-		for _, arg := range c.Args[first:] {
-			if c.Result, err = Common(c.Result, arg.Type); err != nil {
-				return fmt.Errorf("%s: %w", c.Name, err)
-			}
-		}
-		for i := first; i < len(c.Args); i++ {
-			c.Args[i].Type = c.Result
-		}
-		return nil
+		c.Result, err = commonOfEvery(c, first, 1)
+		return err
 	}
 }

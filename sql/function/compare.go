@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -32,8 +33,12 @@ func newComparison(c Call) routine {
 				}
 			}
 			compareIntegers(out, ranks[left], ranks[right], ordered, flip)
-		default:
+		case vector.Bytes:
 			compareTexts(out, k.texts(left), k.texts(right), ordered, flip)
+		default:
+			for i := range out {
+				out[i] = int8(vector.Bit(vector.Compare(k.args[left], i, k.args[right], i) == -vector.Bit(ordered))) ^ flip
+			}
 		}
 		if a, b := k.args[0], k.args[1]; !k.strict && (a.Nulls != nil || b.Nulls != nil) {
 			for i := range out {
@@ -124,6 +129,24 @@ func isNull(k *Kernel) {
 
 func xor(k *Kernel) { compareIntegers(result[int8](k, vector.Int8), k.ints(0), k.ints(1), false, 1) }
 
+func placeType(c *Call) error {
+	_, err := commonOfEvery(c, 0, 1)
+	c.Result = types.Of(types.Int)
+	return err
+}
+
+// placeAmong is field.
+func placeAmong(k *Kernel) {
+	k.fillInts(func(i int) (int64, bool) {
+		for place := 1; place < len(k.args) && !k.args[0].IsNull(i); place++ {
+			if vector.Compare(k.args[0], i, k.args[place], i) == 0 {
+				return int64(place), true
+			}
+		}
+		return 0, true
+	})
+}
+
 // extreme is the routine of greatest and least.
 func extreme(k *Kernel) {
 	wanted := 2*vector.Bit(k.call.Name == "greatest") - 1
@@ -136,9 +159,23 @@ func extreme(k *Kernel) {
 		compare := func(a, b float64) int { return types.Compare(types.FloatValue(a), types.FloatValue(b)) }
 		k.fillFloats(func(i int) (float64, bool) { return best(k, i, wanted, (*vector.Vector).FloatAt, compare), true })
 	default:
+		extremeExact(k, wanted)
+	}
+}
+
+func extremeExact(k *Kernel, wanted int) {
+	if slices.ContainsFunc(k.args, func(arg *vector.Vector) bool { return arg.Width == vector.Int128 }) {
 		k.fillWides(func(i int) (types.Int128, bool) {
 			return best(k, i, wanted, (*vector.Vector).IntAt, types.Int128.Cmp), true
 		})
+		return
+	}
+	out, flip := result[int64](k, vector.Int64), int64(wanted>>1) // Flipping all bits reverses the order.
+	copy(out, k.ints(0))
+	for arg := 1; arg < len(k.args); arg++ {
+		for i, n := range k.ints(arg) {
+			out[i] = max(out[i]^flip, n^flip) ^ flip
+		}
 	}
 }
 

@@ -2,16 +2,18 @@ package function
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// unit is a length of time, in either months or seconds.
+// unit is a length of time, in months, seconds or parts of a second.
 type unit struct {
 	name            string
 	months, seconds int64
+	digits          int // Of the fraction of a second.
 }
 
 var units = [...]unit{
@@ -23,11 +25,13 @@ var units = [...]unit{
 	{name: "hour", seconds: 3600},
 	{name: "minute", seconds: 60},
 	{name: "second", seconds: 1},
+	{name: "millisecond", digits: 3},
+	{name: "microsecond", digits: 6},
 }
 
 func unitNamed(name string) (unit, bool) {
 	for _, u := range units {
-		if strings.EqualFold(u.name, name) {
+		if strings.EqualFold(u.name, name) && u.digits == 0 {
 			return u, true
 		}
 	}
@@ -44,14 +48,20 @@ func (u unit) definitions() []definition {
 	case u.name == "day":
 		add, subtract = add+" date_add adddate", subtract+" date_sub subdate"
 	case u.months > 0:
+		if u.months == 1 {
+			add += " add_months"
+		}
 		order = 0 // The last days of a month may land on one day, where their times of day then decide.
 	case u.elapses():
 		param = "instant"
 	}
 	return []definition{
-		{names: add, params: param + ", integer", result: u.shiftedType, run: u.shift(1), traits: order},
-		{names: subtract, params: param + ", integer", result: u.shiftedType, run: u.shift(-1), traits: order},
-		{names: u.name + "s_diff", params: param + ", " + param, result: differenceType, run: u.difference},
+		{names: add, params: param + ", integer", result: u.shiftedType, run: u.shift(1), traits: order,
+			doc: "t, n: `t + INTERVAL n " + strings.ToUpper(u.name) + "`"},
+		{names: subtract, params: param + ", integer", result: u.shiftedType, run: u.shift(-1), traits: order,
+			doc: "t, n: `t - INTERVAL n " + strings.ToUpper(u.name) + "`"},
+		{names: u.name + "s_diff", params: param + ", " + param, result: differenceType, run: u.difference,
+			doc: "a, b: Whole " + u.name + "s from `b` to `a`"},
 	}
 }
 
@@ -59,10 +69,14 @@ func (u unit) shiftedType(c *Call) error {
 	if c.Result = c.Args[0].Type.Nullable(); c.Result.Kind == types.Date && u.elapses() {
 		c.Result = types.TimestampOf(0)
 	}
+	c.Result.Precision = max(c.Result.Precision, u.digits)
 	return nil
 }
 
 func (u unit) shift(direction int64) routine {
+	if u.digits > 0 {
+		return u.shiftFraction(direction)
+	}
 	longest := calendarSeconds / (u.seconds + u.months*28*types.SecondsPerDay)
 	return func(k *Kernel) {
 		in, counts := k.moments(0), k.ints(1)
@@ -78,6 +92,17 @@ func (u unit) shift(direction int64) routine {
 			}
 			m.Seconds += count * u.seconds
 			return inCalendar(m)
+		})
+	}
+}
+
+func (u unit) shiftFraction(direction int64) routine {
+	return func(k *Kernel) {
+		in, counts := k.moments(0), k.ints(1)
+		k.fillMoments(func(i int) (types.Moment, bool) {
+			seconds, rest := types.FloorDiv(counts[i], types.Pow10(u.digits))
+			carried, nanos := types.FloorDiv(in[i].Nanos+direction*rest*types.Pow10(9-u.digits), 1e9)
+			return inCalendar(types.Moment{Seconds: in[i].Seconds + direction*seconds + carried, Nanos: nanos})
 		})
 	}
 }
@@ -104,7 +129,11 @@ func (u unit) difference(k *Kernel) {
 	a, b := k.moments(0), k.moments(1)
 	k.fillInts(func(i int) (int64, bool) {
 		early, late, sign := ordered(a[i], b[i])
-		late.Seconds -= int64(vector.Bit(late.Nanos < early.Nanos))
+		borrowed, nanos := types.FloorDiv(late.Nanos-early.Nanos, 1e9)
+		if late.Seconds += borrowed; u.digits > 0 {
+			seconds := late.Seconds - early.Seconds
+			return sign * (seconds*types.Pow10(u.digits) + nanos/types.Pow10(9-u.digits)), seconds < math.MaxInt64/types.Pow10(u.digits)
+		}
 		if u.months == 0 {
 			return sign * ((late.Seconds - early.Seconds) / u.seconds), true
 		}
@@ -183,9 +212,9 @@ func newTruncation(c Call) routine {
 	}
 	var starts []int64
 	return func(k *Kernel) {
-		in := k.moments(other)
-		starts = vector.Resize(starts, k.rows)
-		k.eachDay(starts, in, func(m types.Moment) int64 {
+		starts, k.split[2] = vector.Resize(starts, k.rows), vector.Resize(k.split[2], k.rows)
+		in := k.split[2]
+		k.eachDay(starts, other, func(m types.Moment) int64 {
 			year, month, _ := m.Date()
 			return types.Midnight(year, month-(month-1)%u.months, 1).Seconds
 		})

@@ -2,6 +2,7 @@ package function
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -13,6 +14,8 @@ type Kernel struct {
 	routine routine
 	strict  bool
 	zone    types.Zone
+	room    *Room
+	ownRoom Room
 
 	args  []*vector.Vector
 	rows  int
@@ -23,6 +26,9 @@ type Kernel struct {
 	scratch               []vector.Vector   // One for each argument.
 	split                 [3][]types.Moment // Of the first two arguments, and of the result.
 	days                  *dayMemo
+	parts                 [2]vector.Vector // A map's keys and values.
+	picked                []int32
+	spans                 []vector.Span
 }
 
 // routine fills k.out from k.args. It must raise no error for a row that k.nulls marks.
@@ -31,7 +37,7 @@ type routine func(k *Kernel)
 // NewKernel returns the kernel of a call whose arguments have the types that [Resolve] asked for.
 func NewKernel(call Call) *Kernel {
 	k := &Kernel{call: call, strict: IsStrict(call.Name), scratch: make([]vector.Vector, len(call.Args))}
-	k.zone.Location = call.Env.Zone
+	k.zone.Location, k.ownRoom, k.room = call.Env.Zone, *NewRoom(call.Env), &k.ownRoom
 	if call.Name == CastName {
 		k.routine = newCast(call)
 	} else if d := lookup(call.Name); d.prepare != nil {
@@ -42,9 +48,15 @@ func NewKernel(call Call) *Kernel {
 	return k
 }
 
-// Run computes that many rows. The result is flat, may view the arguments, and is valid until the next call.
+// Within makes k share a room, which the caller empties for each batch.
+func (k *Kernel) Within(room *Room) *Kernel {
+	k.room = room
+	return k
+}
+
+// Run computes that many rows. The result may view the arguments, and is valid until the next call.
 func (k *Kernel) Run(args []*vector.Vector, rows int) (*vector.Vector, error) {
-	k.args, k.rows, k.err = args, rows, nil
+	k.args, k.rows, k.err, k.ownRoom.Used = args, rows, nil, 0
 	k.merged.Len, k.merged.Nulls = rows, nil
 	if k.strict {
 		for _, arg := range args {
@@ -65,6 +77,13 @@ func (k *Kernel) Run(args []*vector.Vector, rows int) (*vector.Vector, error) {
 func (k *Kernel) fail(format string, args ...any) {
 	if k.err == nil {
 		k.err = fmt.Errorf(format, args...)
+	}
+}
+
+// adopt is [Kernel.fail] for an error that may be nil.
+func (k *Kernel) adopt(err error) {
+	if k.err == nil {
+		k.err = err
 	}
 }
 
@@ -142,45 +161,50 @@ func (k *Kernel) fillBooleans(at func(row int) bool) {
 
 // fillTexts has each row append its string to dst.
 func (k *Kernel) fillTexts(appendRow func(dst []byte, row int) ([]byte, bool)) {
-	fill(k, vector.Bytes, func(i int) (vector.Span, bool) {
+	result[vector.Span](k, vector.Bytes)
+	for i := 0; i < k.rows && k.err == nil; i++ {
+		if k.nulls != nil && k.nulls[i] {
+			continue
+		}
 		heap, ok := appendRow(k.out.Heap, i)
-		if len(heap)-len(k.out.Heap) > vector.MaxSpan {
+		switch {
+		case len(heap)-len(k.out.Heap) > vector.MaxSpan:
 			k.fail("the result of %s is longer than a string can be", k.call.Name)
-		} else if ok {
+		case !ok:
+			k.out.OwnNulls()[i] = true
+		case cap(heap) != cap(k.out.Heap) && i < k.rows-1:
+			// Doubling leaves less garbage than append's own small steps.
+			if k.adopt(k.room.Check(int64(len(heap)))); k.err == nil {
+				k.out.CommitBytes(i, slices.Grow(heap, min(len(heap), int(k.room.Size)-len(heap))))
+			}
+		default:
 			k.out.CommitBytes(i, heap)
 		}
-		return vector.Values[vector.Span](&k.out)[i], ok
-	})
+	}
+	k.adopt(k.room.Claim(int64(len(k.out.Heap))))
 }
 
 // fillParts has each row pick a part of its first argument, which is not copied.
 func (k *Kernel) fillParts(part func(text []byte, row int) ([]byte, bool)) {
-	in := k.texts(0)
-	fill(k, vector.Bytes, func(i int) (vector.Span, bool) {
-		picked, ok := part(in.at(i), i)
-		if len(picked) == 0 {
-			return 0, ok
+	in, spans := k.texts(0), result[vector.Span](k, vector.Bytes)
+	for i := 0; i < len(spans) && k.err == nil; i++ {
+		if k.nulls != nil && k.nulls[i] {
+			continue
 		}
-		return vector.NewSpan(cap(in.heap)-cap(picked), len(picked)), ok
-	})
+		picked, ok := part(in.at(i), i)
+		if spans[i] = spanIn(in.heap, picked); !ok {
+			k.out.OwnNulls()[i] = true
+		}
+	}
 	k.out.Heap = in.heap
 }
 
-// The most bytes that a function which lengthens strings makes, for one row and for one batch.
-const (
-	maxText      = 16 << 20
-	maxBatchText = 256 << 20
-)
-
-// hasRoom reports whether the row being built may be count times size bytes long, and fails the batch if not.
-func (k *Kernel) hasRoom(count int64, size int) bool {
-	switch total := min(count, maxText+1) * int64(size); {
-	case total > maxText:
-		k.fail("the result of %s is longer than the limit of %d MiB", k.call.Name, maxText>>20)
-	case int64(len(k.out.Heap))+total > maxBatchText:
-		k.fail("the results of %s take more than %d MiB for one batch; lower batch_size", k.call.Name, maxBatchText>>20)
+// spanIn locates a slice of heap.
+func spanIn(heap, part []byte) vector.Span {
+	if len(part) == 0 {
+		return 0
 	}
-	return k.err == nil
+	return vector.NewSpan(cap(heap)-cap(part), len(part))
 }
 
 // show returns an argument's value for a message.

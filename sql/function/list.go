@@ -16,14 +16,31 @@ type Info struct {
 	Summary   string // A phrase in Markdown.
 }
 
-// List describes the scalar functions that users can call, in the order of their names.
+// List describes the scalar functions that users can call, group by group. Aliases follow their function.
 func List() []Info {
 	var all []Info
-	for name, d := range definitions() {
-		if d.traits&(infix|unlisted) == 0 {
-			all = append(all, Info{Name: name, Kind: "scalar", Signature: name + "(" + strings.TrimSpace(d.params) + ")"})
+	for _, d := range table() {
+		args, summary, listed := strings.Cut(d.doc, ": ")
+		if !listed {
+			continue
+		}
+		first := ""
+		for name := range strings.FieldsSeq(d.names) {
+			if name[0] >= 'a' { // Not a sign, as % is.
+				all = append(all, Info{name, first, "scalar", d.group, name + "(" + args + ")", summary})
+				first = cmp.Or(first, name)
+			}
 		}
 	}
-	slices.SortFunc(all, func(a, b Info) int { return cmp.Compare(a.Name, b.Name) })
 	return all
+}
+
+// Names returns the names of the functions that users can call, aliases included, in order.
+func Names() []string {
+	var names []string
+	for _, info := range List() {
+		names = append(names, info.Name)
+	}
+	slices.Sort(names)
+	return names
 }

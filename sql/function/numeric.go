@@ -8,11 +8,11 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// ofDouble is the routine of a function of one DOUBLE that is NULL below some least argument.
-func ofDouble(f func(float64) float64, least float64) routine {
+// ofDouble is the routine of a function of one DOUBLE that is NULL outside some range.
+func ofDouble(f func(float64) float64, least, most float64) routine {
 	return func(k *Kernel) {
 		in := k.floats(0)
-		k.fillFloats(func(i int) (float64, bool) { return f(in[i]), in[i] >= least || math.IsNaN(in[i]) })
+		k.fillFloats(func(i int) (float64, bool) { return f(in[i]), !(in[i] < least || in[i] > most) })
 	}
 }
 
@@ -29,7 +29,7 @@ func log10(x float64) float64 {
 
 func logarithm(k *Kernel) {
 	if len(k.args) == 1 {
-		ofDouble(math.Log, leastPositive)(k)
+		ofDouble(math.Log, leastPositive, math.Inf(1))(k)
 		return
 	}
 	bases, in := k.floats(0), k.floats(1)
@@ -39,9 +39,21 @@ func logarithm(k *Kernel) {
 	})
 }
 
-func power(k *Kernel) {
-	bases, exponents := k.floats(0), k.floats(1)
-	k.fillFloats(func(i int) (float64, bool) { return math.Pow(bases[i], exponents[i]), true })
+func ofDoubles(f func(a, b float64) float64) routine {
+	return func(k *Kernel) {
+		a, b := k.floats(0), k.floats(1)
+		k.fillFloats(func(i int) (float64, bool) { return f(a[i], b[i]), true })
+	}
+}
+
+// combineBits is the routine of bitand, bitor, bitxor and bitnot.
+func combineBits(k *Kernel) {
+	out, a, b := result[int64](k, vector.Int64), k.ints(0), k.intsOr(1, -1)
+	both := -int64(vector.Bit(k.call.Name == "bitand" || k.call.Name == "bitor"))
+	one := -int64(vector.Bit(k.call.Name != "bitand"))
+	for i := range out {
+		out[i] = a[i]&b[i]&both | (a[i]^b[i])&one
+	}
 }
 
 func sign(k *Kernel) {
@@ -49,7 +61,9 @@ func sign(k *Kernel) {
 	k.fillInts(func(i int) (int64, bool) { return int64(vector.Bit(in[i] > 0) - vector.Bit(in[i] < 0)), true })
 }
 
-func pi(k *Kernel) { vector.Fill(result[float64](k, vector.Float64), math.Pi) }
+func constantDouble(f float64) routine {
+	return func(k *Kernel) { vector.Fill(result[float64](k, vector.Float64), f) }
+}
 
 func positiveModulusType(c *Call) error {
 	c.Result = types.Of(types.Double)
@@ -131,7 +145,12 @@ func rounded(rounding types.Rounding, whole func(float64) float64) routine {
 			k.fillFloats(func(i int) (float64, bool) { return roundFloat(in[i], digitsAt(i), whole), true })
 			return
 		}
-		in, scale := k.wides(0), k.call.Args[0].Type.Scale
+		scale := k.call.Args[0].Type.Scale
+		if drop := scale - to.Scale; !k.call.Fallible && drop <= int64Digits && k.args[0].Magnitude() < 62 {
+			dropDigits(result[int64](k, vector.Int64), k.ints(0), drop, rounding)
+			return
+		}
+		in := k.wides(0)
 		k.fillWides(func(i int) (types.Int128, bool) {
 			digits := min(digitsAt(i), to.Scale)
 			n, _ := in[i].Shift(digits-scale, rounding)
@@ -141,6 +160,19 @@ func rounded(rounding types.Rounding, whole func(float64) float64) routine {
 			}
 			return n, true
 		})
+	}
+}
+
+// dropDigits divides numbers of less than 62 bits by a power of ten.
+func dropDigits(out, in []int64, digits int, rounding types.Rounding) {
+	unit := types.Pow10(digits)
+	up, down := unit/2, unit/2 // What is added to the magnitude of a positive and a negative number before it is cut.
+	if rounding != types.HalfUp {
+		up, down = (unit-1)*int64(vector.Bit(rounding == types.Ceiling)), (unit-1)*int64(vector.Bit(rounding == types.Floor))
+	}
+	for i, n := range in {
+		negative := n >> 63
+		out[i] = (n + up&^negative - down&negative) / unit
 	}
 }
 

@@ -38,7 +38,7 @@ func Resolve(env *Env, name string, args []Arg) (Call, error) {
 	}
 	call := Call{Env: env, Name: d.name(), Args: slices.Clone(args), Fallible: d.traits&fallible != 0}
 	for _, arg := range args {
-		if !arg.Type.IsScalar() {
+		if arg.Type.Kind == types.Opaque {
 			return Call{}, fmt.Errorf("%s is not supported on %s values", name, arg.Type)
 		}
 	}
@@ -71,7 +71,7 @@ func (d *definition) accepts(args []Arg) bool {
 	}
 	required, _, _ := strings.Cut(d.params, "[")
 	params := split(d.params)
-	if len(args) < len(split(required)) || len(args) > len(params) && !strings.HasSuffix(d.params, "...") {
+	if len(args) < len(split(required)) || len(args) > len(params) && !strings.HasSuffix(strings.TrimSuffix(d.params, "]"), "...") {
 		return false
 	}
 	for i, arg := range args {
@@ -87,6 +87,17 @@ func (d *definition) accepts(args []Arg) bool {
 func coerce(param string, arg Arg) (types.Type, bool) {
 	t := arg.Type
 	switch param {
+	case "value":
+		return t, true
+	case "array", "map", "collection":
+		return asCollection(param, t)
+	}
+	if t.IsNested() {
+		return t, false
+	}
+	switch param {
+	case "duration":
+		return types.Of(types.Varchar), !t.IsNumber()
 	case "string":
 		if t.Class() != types.BytesClass {
 			t = types.Of(types.Varchar)
@@ -113,6 +124,16 @@ func coerce(param string, arg Arg) (types.Type, bool) {
 		return AsDateTime(arg)
 	}
 	return t, true
+}
+
+func asCollection(param string, t types.Type) (types.Type, bool) {
+	switch {
+	case t.Kind != types.Null:
+		return t, t.Kind == types.Array && param != "map" || t.IsMap() && param != "array"
+	case param == "map":
+		return types.MapOf(t, t), true
+	}
+	return types.ArrayOf(t), true
 }
 
 func asNumber(t types.Type) types.Type {

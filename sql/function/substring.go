@@ -2,15 +2,22 @@ package function
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"unicode/utf8"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
 // Positions and lengths count characters, from 1.
 
-func charCount(text []byte) int64 { return int64(utf8.RuneCount(text)) }
+func charCount(text []byte) int64 {
+	if types.IsASCII(text) {
+		return int64(len(text))
+	}
+	return int64(utf8.RuneCount(text))
+}
 
 func firstChars(text []byte, n int64) []byte { return text[:types.CharOffset(text, n)] }
 
@@ -35,13 +42,39 @@ func fromPosition(text []byte, position int64) []byte {
 }
 
 func substring(k *Kernel) {
+	if args := k.call.Args; len(args) == 3 && args[1].Value.Int64() > 0 && args[2].Value.Int64() > 0 {
+		k.cutConstantRange(args[1].Value.Int64()-1, args[2].Value.Int64())
+		return
+	}
 	positions, lengths := k.ints(1), k.intsOr(2, math.MaxInt64)
 	k.fillParts(func(text []byte, i int) ([]byte, bool) {
 		return firstChars(fromPosition(text, positions[i]), lengths[i]), true
 	})
 }
 
+// cutConstantRange skips some characters and keeps the next. Where they are all ASCII, only the span changes.
+func (k *Kernel) cutConstantRange(skipped, kept int64) {
+	in, out := k.texts(0), result[vector.Span](k, vector.Bytes)
+	from := int(min(skipped, vector.MaxSpan))
+	to := from + int(min(kept, vector.MaxSpan))
+	tops := uint64(0x8080808080808080) >> (8 * max(8-to, 0))
+	for i, span := range in.spans[:len(out)] {
+		offset, end := span.Offset(), min(to, span.Len())
+		if to <= 8 && offset+8 <= len(in.heap) && binary.LittleEndian.Uint64(in.heap[offset:])&tops == 0 || types.IsASCII(in.heap[offset:offset+end]) {
+			start := min(from, end)
+			out[i] = vector.NewSpan(offset+start, end-start)
+		} else {
+			out[i] = spanIn(in.heap, firstChars(fromPosition(in.at(i), skipped+1), kept))
+		}
+	}
+	k.out.Heap = in.heap
+}
+
 func left(k *Kernel) {
+	if length := k.call.Args[1].Value.Int64(); length > 0 {
+		k.cutConstantRange(0, length)
+		return
+	}
 	lengths := k.ints(1)
 	k.fillParts(func(text []byte, i int) ([]byte, bool) { return firstChars(text, lengths[i]), true })
 }

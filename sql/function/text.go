@@ -2,10 +2,8 @@ package function
 
 import (
 	"bytes"
-	"crypto/md5"
-	"encoding/hex"
-	"errors"
-	"strconv"
+	"encoding/binary"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,29 +12,67 @@ import (
 )
 
 func concat(k *Kernel) {
-	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.join(dst, i, nil, k.args) })
+	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.join(dst, i, nil, k.args), true })
+}
+
+// separatedType is the type rule of concat_ws. Given an array, it is array_join with the arguments swapped.
+func separatedType(c *Call) error {
+	if c.Result = types.Of(types.Varchar); len(c.Args) == 2 && c.Args[1].Type.Kind == types.Array {
+		c.Args[1].Type = types.ArrayOf(c.Result)
+		return nil
+	}
+	for i, arg := range c.Args {
+		var ok bool
+		if c.Args[i].Type, ok = coerce("string", arg); !ok {
+			return errArguments
+		}
+	}
+	return nil
 }
 
 func concatWithSeparator(k *Kernel) {
-	k.nulls = k.args[0].Nulls
-	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.join(dst, i, k.args[0].BytesAt(i), k.args[1:]) })
+	k.merged.AddNulls(k.args[0].Nulls)
+	if k.args[1].Width == vector.List {
+		k.merged.AddNulls(k.args[1].Nulls)
+		k.nulls = k.merged.Nulls
+		k.joinLists(1, 0)
+		return
+	}
+	k.nulls = k.merged.Nulls
+	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.join(dst, i, k.args[0].BytesAt(i), k.args[1:]), true })
 }
 
 // join appends the parts of a row that are not NULL.
-func (k *Kernel) join(dst []byte, row int, separator []byte, parts []*vector.Vector) ([]byte, bool) {
-	var before []byte
-	start := len(dst)
+func (k *Kernel) join(dst []byte, row int, separator []byte, parts []*vector.Vector) []byte {
+	joined := joiner{k: k, dst: dst, start: len(dst), separator: separator}
 	for _, part := range parts {
-		if part.IsNull(row) {
-			continue
+		if !part.IsNull(row) {
+			joined.add(part.BytesAt(row))
 		}
-		text := part.BytesAt(row)
-		if !k.hasRoom(1, len(dst)-start+len(before)+len(text)) {
-			return dst, false
-		}
-		dst, before = append(append(dst, before...), text...), separator
 	}
-	return dst, true
+	return joined.dst
+}
+
+// joiner appends strings with a separator between them, as long as there is room.
+type joiner struct {
+	k                      *Kernel
+	dst, separator, before []byte
+	start                  int
+}
+
+func (j *joiner) add(text []byte) {
+	size := len(j.dst) + len(j.before) + len(text)
+	if size <= cap(j.dst) && size-j.start <= maxText || j.k.hasRoom(1, size-j.start) {
+		if len(j.before) > 0 {
+			j.dst = append(j.dst, j.before...)
+		}
+		j.dst, j.before = append(j.dst, text...), j.separator
+	}
+}
+
+func spaces(k *Kernel) {
+	counts := k.ints(0)
+	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.appendRepeats(dst, []byte{' '}, counts[i]), true })
 }
 
 func repeat(k *Kernel) {
@@ -46,8 +82,9 @@ func repeat(k *Kernel) {
 
 func (k *Kernel) appendRepeats(dst, text []byte, count int64) []byte {
 	if count > 0 && len(text) > 0 && k.hasRoom(count, len(text)) {
-		for range count {
-			dst = append(dst, text...)
+		start, end := len(dst), len(dst)+int(count)*len(text)
+		for dst = append(slices.Grow(dst, end-start), text...); len(dst) < end; {
+			dst = append(dst, dst[start:start+min(len(dst)-start, end-len(dst))]...)
 		}
 	}
 	return dst
@@ -102,6 +139,13 @@ func appendUpper(dst, text []byte) []byte { return appendRecased(dst, text, 'a',
 
 // appendRecased changes the case of letters; first is the first ASCII letter that changes. Bytes that are not UTF-8 stay.
 func appendRecased(dst, text []byte, first byte, toCase int) []byte {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8 && binary.LittleEndian.Uint64(text)&tops == 0; text = text[8:] {
+		// The top bit of a byte is set by the first sum from the first letter on, and by the second past the last.
+		word := binary.LittleEndian.Uint64(text)
+		letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & tops
+		dst = binary.LittleEndian.AppendUint64(dst, word^letters>>2)
+	}
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		if size == 1 {
@@ -122,46 +166,33 @@ func appendReversed(dst, text []byte) []byte {
 	return dst
 }
 
-func appendMD5(dst, text []byte) []byte {
-	sum := md5.Sum(text)
-	return hex.AppendEncode(dst, sum[:])
-}
-
-func hexType(c *Call) error {
-	param := "string"
-	if t := c.Args[0].Type; t.IsNumber() || t.Kind == types.Boolean {
-		param = "integer"
-	}
-	c.Args[0].Type, _ = coerce(param, c.Args[0])
-	c.Result, c.Fallible = types.Of(types.Varchar), param == "string"
-	return nil
-}
-
-func hexadecimal(k *Kernel) {
-	in := k.args[0]
-	k.fillTexts(func(dst []byte, i int) ([]byte, bool) {
-		start := len(dst)
-		if in.Width != vector.Bytes {
-			dst = strconv.AppendUint(dst, in.IntAt(i).Lo, 16)
-		} else if k.hasRoom(2, len(in.BytesAt(i))) {
-			dst = hex.AppendEncode(dst, in.BytesAt(i))
+// appendCapitalized takes a word to be a run of letters and digits.
+func appendCapitalized(dst, text []byte) []byte {
+	for inWord := false; len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		if inWord {
+			dst = appendLower(dst, text[:size])
+		} else {
+			dst = appendUpper(dst, text[:size])
 		}
-		return appendUpper(dst[:start], dst[start:]), true
+		text, inWord = text[size:], unicode.IsLetter(r) || unicode.IsDigit(r)
+	}
+	return dst
+}
+
+// nthArgument is elt.
+func nthArgument(k *Kernel) {
+	places := k.ints(0)
+	k.nulls = k.args[0].Nulls
+	k.fillTexts(func(dst []byte, i int) ([]byte, bool) {
+		if places[i] < 1 || places[i] >= int64(len(k.args)) || k.args[places[i]].IsNull(i) {
+			return dst, false
+		}
+		return append(dst, k.args[places[i]].BytesAt(i)...), true
 	})
 }
 
-func returnsArray(*Call) error {
-	return errors.New("split_by_string returns an ARRAY, which is not supported; split_part returns one field")
-}
-
-// Version is what version() returns: the MySQL release that Doris gives as its own.
-const Version = "5.7.99"
-
-func version(k *Kernel) {
-	k.fillTexts(func(dst []byte, _ int) ([]byte, bool) { return append(dst, Version...), true })
-}
-
-func database(k *Kernel) {
-	name := k.call.Env.Database
-	k.fillTexts(func(dst []byte, _ int) ([]byte, bool) { return append(dst, name...), name != "" })
+func orderOfTexts(k *Kernel) {
+	a, b := k.texts(0), k.texts(1)
+	k.fillInts(func(i int) (int64, bool) { return int64(bytes.Compare(a.at(i), b.at(i))), true })
 }

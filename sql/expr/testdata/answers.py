@@ -1,5 +1,7 @@
 """Rewrites the answers in duckdb_*.txt. README.md gives the format."""
 
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,18 +13,33 @@ SETTINGS: dict[str, str | bool | int | float | list[str]] = {
 }
 
 
+def duckdb_type(kind: str) -> str:
+    if "ZONE" in kind:
+        return "TIMESTAMPTZ"
+    if kind.startswith("ARRAY<"):
+        return duckdb_type(kind[6:-1]) + "[]"
+    return re.sub(r"ARRAY<(\w+)>", r"\1[]", kind).replace("<", "(").replace(">", ")").replace(":", " ")
+
+
 def add_column(database: duckdb.DuckDBPyConnection, line: str) -> None:
     name, rest = line.split(" ", 1)
     kind, cells = rest.split(" |", 1)
-    database.execute(f"ALTER TABLE t ADD COLUMN {name} {'TIMESTAMPTZ' if 'ZONE' in kind else kind}")
+    database.execute(f"ALTER TABLE t ADD COLUMN {name} {duckdb_type(kind)}")
+    text = "?::JSON" if "<" in kind else "?::VARCHAR"
     for row, cell in enumerate(cells[:-1].split("|")):
         database.execute("INSERT INTO t (n) SELECT $1 WHERE $1 NOT IN (SELECT n FROM t)", [row])
-        database.execute(f"UPDATE t SET {name} = ?::VARCHAR WHERE n = ?", [None if cell == "NULL" else cell, row])
+        database.execute(f"UPDATE t SET {name} = {text} WHERE n = ?", [None if cell == "NULL" else cell, row])
 
 
 def answer(database: duckdb.DuckDBPyConnection, source: str) -> str:
-    rows = database.execute(f"SELECT coalesce(({source})::VARCHAR, 'NULL') FROM t ORDER BY n").fetchall()
-    return "= |" + "".join(f"{row[0]}|" for row in rows)
+    kind = database.execute(f"DESCRIBE SELECT {source} FROM t").fetchall()[0][1]
+    if kind.endswith("]") or kind.startswith(("MAP", "STRUCT")):
+        rows = database.execute(f"SELECT {source} FROM t ORDER BY n").fetchall()
+        cells = ["NULL" if row[0] is None else json.dumps(row[0], ensure_ascii=False, separators=(", ", ":")) for row in rows]
+    else:
+        rows = database.execute(f"SELECT coalesce(({source})::VARCHAR, 'NULL') FROM t ORDER BY n").fetchall()
+        cells = [row[0] for row in rows]
+    return "= |" + "".join(f"{cell}|" for cell in cells)
 
 
 def answered(lines: list[str]) -> Iterator[str]:
