@@ -35,11 +35,15 @@ func (b *Bucketer) Hashes(key []*vector.Vector, hashes []int32) {
 		hashVariableData(v, b.key[column], hashes)
 	}
 	for i, size := range b.sizes {
-		h := uint32(hashes[i]) ^ size
-		h = (h ^ h>>16) * 0x85ebca6b
-		h = (h ^ h>>13) * 0xc2b2ae35
-		hashes[i] = int32(h ^ h>>16)
+		hashes[i] = finish(uint32(hashes[i]), size)
 	}
+}
+
+func finish(h, size uint32) int32 {
+	h ^= size
+	h = (h ^ h>>16) * 0x85ebca6b
+	h = (h ^ h>>13) * 0xc2b2ae35
+	return int32(h ^ h>>16)
 }
 
 // mix feeds eight bytes to a hash.

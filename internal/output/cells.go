@@ -18,6 +18,10 @@ type cells struct {
 	ascii   bool           // In a table: each entry is as wide as it is long.
 	memo    dictionaryMemo // Of the dictionary that text spells.
 	scratch vector.Vector
+
+	members []cells // Of a nested type.
+	field   vector.Vector
+	json    []byte
 }
 
 func newCells(s *style, columns []types.Field, before func(column int) string) []cells {

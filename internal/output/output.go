@@ -63,9 +63,9 @@ type Writer interface {
 	Abort()
 }
 
-// New returns a writer of columns of scalar types. Nothing is written yet.
+// New returns a writer of columns. Nothing is written yet.
 func New(w io.Writer, columns []types.Field, options Options) (Writer, error) {
-	if err := arrowbatch.CheckScalar(columns); err != nil {
+	if err := arrowbatch.CheckReadable(columns); err != nil {
 		return nil, err
 	}
 	switch options.Format {

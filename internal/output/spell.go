@@ -54,10 +54,21 @@ func spellingOf(t types.Type, width vector.Width) spelling {
 
 // spell makes entry i+1 the text of row i, and leaves it empty where nulls says so.
 func (c *cells) spell(v *vector.Vector, nulls []bool) {
-	v = v.As(max(v.Width, vector.Int64), &c.scratch)
+	if v.Width != vector.List {
+		v = v.As(max(v.Width, vector.Int64), &c.scratch)
+	}
 	text := append(append(c.text[:0], c.before...), c.style.null...)
 	c.bounds = vector.Resize(c.bounds, v.Len+2)
 	c.bounds[0], c.bounds[1] = 0, len(text)
+	if c.typ.IsNested() {
+		text = c.spellNested(v, nulls, text)
+	} else {
+		text = c.spellScalars(v, nulls, text)
+	}
+	c.text, c.ascii = text, c.style.format == Table && types.IsASCII(text)
+}
+
+func (c *cells) spellScalars(v *vector.Vector, nulls []bool, text []byte) []byte {
 	way, words := spellingOf(c.typ, v.Width), vector.Cast[int64](v.Data())
 	// JSON has literals only for booleans, integers and finite floats. Strings and floats see to their own quotes.
 	quoted := c.style.format == JSON && way != asString && way != asFloat && c.typ.Kind != types.Boolean && !c.typ.IsInteger()
@@ -86,7 +97,7 @@ func (c *cells) spell(v *vector.Vector, nulls []bool) {
 		}
 		c.bounds[row+2] = len(text)
 	}
-	c.text, c.ascii = text, c.style.format == Table && types.IsASCII(text)
+	return text
 }
 
 func (s *style) appendString(dst, text []byte) []byte {

@@ -79,8 +79,7 @@ func TestJavasTablesKeepTheirRows(t *testing.T) {
 			if unreadable == nil {
 				_, unreadable = table.Plan(t.Context(), scan.Pruning{})
 			}
-			nested := slices.ContainsFunc(schema.Fields, func(f types.Field) bool { return !f.Type.IsScalar() })
-			if unreadable != nil || nested || commit.CheckSchema(commit.Compacting, schema) != nil {
+			if unreadable != nil || commit.CheckSchema(commit.Compacting, schema) != nil {
 				t.Skip("its rows cannot be compared, or it is refused")
 			}
 			merged, sorted := original.copy(), original.copy()

@@ -36,10 +36,12 @@ var errNeedsSurvey = errors.New("cannot be read without a look at the other rows
 type converter struct {
 	*loader
 	spelling
-	to     types.Type
-	zone   types.Zone
-	out    vector.Vector
-	number number
+	to      types.Type
+	zone    types.Zone
+	out     vector.Vector
+	number  number
+	members *members
+	spelled []byte
 }
 
 func (l *loader) zone() *time.Location { return cmp.Or(l.Reading.Zone, time.Local) }
@@ -50,6 +52,9 @@ func hasGuard(text []byte) bool {
 
 // convert returns a column of b, valid until the next call, or notes its first bad value.
 func (c *converter) convert(b *block, column int, first *firstFault) *vector.Vector {
+	if c.to.IsNested() {
+		return c.nested(b, column, first)
+	}
 	width := vector.WidthOf(c.to)
 	if width < vector.Int64 {
 		width = vector.Int64
@@ -68,9 +73,6 @@ func (c *converter) convert(b *block, column int, first *firstFault) *vector.Vec
 			first.note(row, b.sight(row, column).fault("%w", err))
 			break
 		}
-	}
-	if !c.to.IsScalar() {
-		return nil // All are NULL.
 	}
 	return &c.out
 }
@@ -142,10 +144,8 @@ func (c *converter) any(b *block, column, row int) (err error) {
 		if n = types.Wide(int64(vector.Bit(value))); !ok {
 			err = c.mismatch(text, "true or false")
 		}
-	case c.to.IsScalar():
-		n, err = c.moment(text)
 	default:
-		return fmt.Errorf("cannot be loaded: a column of type %s takes only NULL from a file", c.to)
+		n, err = c.moment(text)
 	}
 	if c.out.Width == vector.Int128 {
 		vector.Values[types.Int128](&c.out)[row] = n

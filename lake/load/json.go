@@ -165,19 +165,25 @@ func (r *jsonRecords) column(key []byte, likely int) (int, error) {
 }
 
 func (r *jsonRecords) value() (cell, bool) {
+	isString := r.peek() == '"'
+	c, ok := r.member()
+	if isString && r.nulls != nil && slices.Contains(r.nulls, string(c.span().In(r.text))) {
+		c = 0
+	}
+	return c, ok
+}
+
+// member reads a value for which only null is NULL, as within a nested value.
+func (r *jsonRecords) member() (cell, bool) {
 	start := r.at
 	switch r.peek() {
 	case '"':
-		c, ok := r.string()
-		if r.nulls != nil && slices.Contains(r.nulls, string(c.span().In(r.text))) {
-			c = 0
-		}
-		return c, ok
+		return r.string()
 	case '{', '[':
 		return r.nested()
 	}
 	end := start
-	for end < len(r.text) && r.text[end] > ' ' && r.text[end] != ',' && r.text[end] != '}' {
+	for end < len(r.text) && r.text[end] > ' ' && r.text[end] != ',' && r.text[end] != '}' && r.text[end] != ']' {
 		end++
 	}
 	switch word := r.text[start:end]; string(word) {

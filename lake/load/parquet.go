@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/format/parquet"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -139,14 +140,14 @@ type rowGroup struct {
 	positions []int
 	first     int64
 	share     float64 // Bytes of the file for each row.
-	stored    []*parquet.Column
+	stored    []format.Column
 }
 
 func (g *rowGroup) open(part *parquet.File) (err error) {
-	g.stored = make([]*parquet.Column, len(g.columns))
+	g.stored = make([]format.Column, len(g.columns))
 	for i, column := range g.columns {
 		if g.positions[i] >= 0 && column.Type.Kind != types.Null {
-			if g.stored[i], err = part.Column(column.Name, column.Stored); err != nil {
+			if g.stored[i], err = (parquet.DataFile{File: part}).Column(column.Name, column.Stored); err != nil {
 				return g.named(err)
 			}
 		}
@@ -156,7 +157,7 @@ func (g *rowGroup) open(part *parquet.File) (err error) {
 
 // cursor reads a column in batches that lie within its pages.
 type cursor struct {
-	*parquet.Reader
+	format.Reader
 	column      int
 	page        *vector.Vector
 	pageStart   int64

@@ -69,7 +69,7 @@ func (p *profile) merge(other *profile) {
 // observe looks at a column of a block.
 func (p *profile) observe(b *block, column int, s spelling) {
 	const enoughTexts = 32
-	if p.fixed != nil && p.fixed.Class() == types.BytesClass {
+	if p.fixed != nil && p.fixed.Class() >= types.BytesClass {
 		return
 	}
 	var n number

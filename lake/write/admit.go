@@ -91,6 +91,11 @@ func (a *admitter) check(field int) error {
 	}
 	// Java does not check texts, and what it has stored may stay.
 	old := a.amended != nil && (!slices.Contains(a.amended, field) || engine.Retracts(vector.Values[int8](&a.kinds)[0]))
+	if t.IsNested() && !old {
+		if row, fault := a.firstBadMember(v, t); row >= 0 {
+			return a.rowError(&a.rows, row, []int{field}, fault)
+		}
+	}
 	if v.Width != vector.Bytes || old {
 		return nil
 	}

@@ -17,6 +17,7 @@ type column struct {
 	// Only an aggregated column takes in the records that come late to its sequence group.
 	aggregated     bool
 	ignoresRetract bool
+	keepsOrder     bool // A late record is added like any other, and not as if it had come first.
 }
 
 func (f *Folder) newColumn(field int) (c column, err error) {
@@ -40,6 +41,7 @@ func (f *Folder) newColumn(field int) (c column, err error) {
 		c.name = "last_non_null_value"
 	}
 	c.aggregated, c.ignoresRetract = true, schema.Options.Bool("fields."+name+".ignore-retract", false)
+	c.keepsOrder = c.name == "collect" && !c.ignoresRetract // Java's wrapper for ignore-retract loses that trait.
 	c.function, err = newFunction(c.name, schema.Fields[field].Type, options)
 	return c, err
 }
@@ -64,7 +66,7 @@ func (f *Folder) foldColumn(c *column, values *vector.Vector, groups *Groups) (e
 				state, todo = input, todo-overwrite
 			}
 			switch {
-			case todo == add:
+			case todo == add, todo == addLate && c.keepsOrder:
 				state = c.function.add(state, input)
 			case todo == skip, todo >= addLate && !c.aggregated:
 			case todo == addLate:

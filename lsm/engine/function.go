@@ -54,6 +54,11 @@ func newFunction(name string, t types.Type, o options) (f function, err error) {
 		f, fits = newListAgg(o), t.Kind == types.Varchar
 	case "rbm32":
 		f, fits = new(bitmapUnion), t.Kind == types.Varbinary
+	case "collect", "merge_map", "merge_map_with_keytime", "nested_update", "nested_partial_update":
+		if f, err = newNestedFunction(name, t, o); err != nil {
+			return nil, err
+		}
+		fits = f != nil
 	default:
 		return nil, fmt.Errorf("the aggregate function %q is not supported", name)
 	}

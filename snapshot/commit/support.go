@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -67,12 +66,8 @@ func CheckSchema(purpose Purpose, schema *snapshot.Schema) error {
 		return fmt.Errorf("a table with 'bucket' = '%d' cannot be changed: only fixed and dynamic buckets are supported, not postponed ones", bucket)
 	}
 	for _, field := range schema.Fields {
-		name := unwritableType(field.Type)
-		if purpose == Writing && !field.Type.IsScalar() {
-			name = field.Type.String()
-		}
-		if name != "" {
-			return fmt.Errorf("a table with the %s column %q cannot be changed: Tarn does not write that type", name, field.Name)
+		if t, found := field.Type.Find(isUnwritable); found {
+			return fmt.Errorf("a table with the %s column %q cannot be changed: Tarn does not write that type", t, field.Name)
 		}
 	}
 	for _, name := range schema.PartitionKeys {
@@ -103,13 +98,5 @@ func optionOf(schema *snapshot.Schema, key string) string {
 	return strings.ToLower(strings.TrimSpace(schema.Options[key]))
 }
 
-// unwritableType returns the name of a type within t, such as BLOB or GEOMETRY, that Tarn cannot write.
-func unwritableType(t types.Type) (name string) {
-	if t.Kind == types.Opaque {
-		return t.Name
-	}
-	for _, field := range t.Fields {
-		name = cmp.Or(name, unwritableType(field.Type))
-	}
-	return name
-}
+// isUnwritable knows types such as BLOB, which Tarn does not read, and VARIANT, whose text has lost its values' types.
+func isUnwritable(t types.Type) bool { return t.Kind == types.Opaque || t.IsVariant() }

@@ -9,6 +9,7 @@ import (
 func Check(column types.Field, v *vector.Vector) error {
 	t := column.Type
 	switch {
+	case t.IsNested():
 	case t.IsString():
 		if v.Dict != nil && len(v.Dict.Heap) < v.Len && types.IsASCII(v.Dict.Heap) {
 			return nil

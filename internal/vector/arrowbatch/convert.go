@@ -28,18 +28,28 @@ func Convert(schema *arrow.Schema, columns []types.Field, batch *vector.Batch) (
 	return array.NewRecordBatch(schema, arrays, int64(batch.Len)), nil
 }
 
-// Array copies the values of one scalar column.
+// Array copies the values of one column.
 func Array(column types.Field, v *vector.Vector) (arrow.Array, error) {
-	if column.Type.Kind == types.Null {
-		return array.NewNull(v.Len), nil
-	}
-	arrowType := dataType(column.Type)
-	buffers, err := valueBuffers(v, column.Type, arrowType)
+	data, err := dataOf(v, column.Type, dataType(column.Type))
 	if err != nil {
 		return nil, fmt.Errorf("column %q: %w", column.Name, err)
 	}
+	return array.MakeFromData(data), nil
+}
+
+func dataOf(v *vector.Vector, t types.Type, arrowType arrow.DataType) (arrow.ArrayData, error) {
+	switch {
+	case t.Kind == types.Null:
+		return array.NewNull(v.Len).Data(), nil
+	case t.IsNested():
+		return nestedData(v, t, arrowType)
+	}
+	buffers, err := valueBuffers(v, t, arrowType)
+	if err != nil {
+		return nil, err
+	}
 	validity, nulls := validityBuffer(v.Nulls)
-	return array.MakeFromData(array.NewData(arrowType, v.Len, append(validity, buffers...), nil, nulls, 0)), nil
+	return array.NewData(arrowType, v.Len, append(validity, buffers...), nil, nulls, 0), nil
 }
 
 func validityBuffer(nulls []bool) (buffer []*memory.Buffer, nullCount int) {

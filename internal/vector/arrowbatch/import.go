@@ -16,8 +16,11 @@ func Import(a arrow.Array, t types.Type) (*vector.Vector, error) {
 	var fits bool
 	switch a := a.(type) {
 	case *array.Null:
-		v.Repeat(vector.FromValues(t, types.Value{}), a.Len())
-		return v, nil
+		return allNull(t, a.Len()), nil
+	case array.ListLike:
+		return importList(a, t)
+	case *array.Struct:
+		return importStruct(a, t)
 	case *array.Dictionary:
 		return importCodes(a, t)
 	case array.StringLike:

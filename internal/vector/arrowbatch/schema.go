@@ -12,28 +12,32 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 )
 
-// CheckScalar refuses the columns that no result can hold.
-func CheckScalar(columns []types.Field) error {
+// CheckReadable refuses the columns that no result can hold.
+func CheckReadable(columns []types.Field) error {
 	for _, column := range columns {
-		if !column.Type.IsScalar() {
+		if _, found := column.Type.Unreadable(); found {
 			return fmt.Errorf("the column %q has the type %s, which is not supported; the other columns can be read", column.Name, column.Type)
 		}
 	}
 	return nil
 }
 
-// Schema returns the Arrow schema of columns of scalar types.
+// Schema returns the Arrow schema of some columns.
 func Schema(columns []types.Field) (*arrow.Schema, error) {
-	if err := CheckScalar(columns); err != nil {
+	if err := CheckReadable(columns); err != nil {
 		return nil, err
 	}
+	return arrow.NewSchema(arrowFields(columns), nil), nil
+}
+
+func arrowFields(columns []types.Field) []arrow.Field {
 	fields := make([]arrow.Field, len(columns))
 	for i, column := range columns {
 		fields[i] = arrow.Field{
 			Name: strings.ToValidUTF8(column.Name, "\uFFFD"), Type: dataType(column.Type), Nullable: !column.Type.NotNull,
 		}
 	}
-	return arrow.NewSchema(fields, nil), nil
+	return fields
 }
 
 func dataType(t types.Type) arrow.DataType {
@@ -66,6 +70,8 @@ func dataType(t types.Type) arrow.DataType {
 		return &arrow.TimestampType{Unit: timeUnit(t)}
 	case types.TimestampLTZ:
 		return &arrow.TimestampType{Unit: timeUnit(t), TimeZone: "UTC"}
+	case types.Array, types.Map, types.Multiset, types.Row:
+		return nestedType(t)
 	default:
 		return arrow.Null
 	}
