@@ -140,30 +140,20 @@ func castToText(k *Kernel) {
 	if from.Kind == types.Boolean {
 		from = types.Of(types.TinyInt)
 	}
-	appendRow := k.textWriter(from)
-	k.fillTexts(func(dst []byte, i int) ([]byte, bool) {
-		grown := appendRow(dst, i)
-		if len(grown)-len(dst) > to.Length {
-			grown = grown[:len(dst)+len(cut(grown[len(dst):]))]
-		}
-		return grown, true
-	})
-}
-
-// textWriter picks how to spell the first argument. The common types go without a [types.Value].
-func (k *Kernel) textWriter(t types.Type) func(dst []byte, row int) []byte {
-	switch {
-	case t.IsInteger():
+	// The common types go without a [types.Value].
+	switch whole := to.Length == types.Unbounded; {
+	case whole && from.IsInteger():
 		in := k.ints(0)
-		return func(dst []byte, i int) []byte { return strconv.AppendInt(dst, in[i], 10) }
-	case t.Kind == types.Date:
-		in := k.ints(0)
-		return func(dst []byte, i int) []byte { return types.AppendDate(dst, in[i]) }
-	case t.Kind == types.Decimal:
+		k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return strconv.AppendInt(dst, in[i], 10), true })
+	case whole && from.Kind == types.Decimal:
 		in := k.wides(0)
-		return func(dst []byte, i int) []byte { return types.AppendDecimal(dst, in[i], t.Scale) }
+		k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return types.AppendDecimal(dst, in[i], from.Scale), true })
+	default:
+		k.fillTexts(func(dst []byte, i int) ([]byte, bool) {
+			grown := types.AppendText(dst, k.args[0].Value(i), from, k.call.Env.Zone)
+			return grown[:len(dst)+len(cut(grown[len(dst):]))], true
+		})
 	}
-	return func(dst []byte, i int) []byte { return types.AppendText(dst, k.args[0].Value(i), t, k.call.Env.Zone) }
 }
 
 func trimSpace(text []byte) []byte {

@@ -22,22 +22,6 @@ func (k *Kernel) fillLists(add func(row int) (count int, ok bool)) (total int) {
 	return total
 }
 
-// fillTextLists has each row emit strings, which must be parts of heap.
-func (k *Kernel) fillTextLists(heap []byte, split func(row int, emit func(part []byte)) bool) {
-	k.spans = k.spans[:0]
-	emit := func(part []byte) {
-		if k.claimElements(1) {
-			k.spans = append(k.spans, spanIn(heap, part))
-		}
-	}
-	k.fillLists(func(i int) (int, bool) {
-		start := len(k.spans)
-		ok := split(i, emit)
-		return len(k.spans) - start, ok
-	})
-	k.setTextElements(heap)
-}
-
 // setTextElements makes the strings that k.spans locate the elements of the result.
 func (k *Kernel) setTextElements(heap []byte) {
 	elements := k.out.OwnChildren(1)[0]
@@ -52,14 +36,19 @@ func returnsTexts(c *Call) error {
 
 func splitByString(k *Kernel) {
 	in, delimiters := k.texts(0), k.texts(1)
-	k.fillTextLists(in.heap, func(i int, emit func([]byte)) bool {
-		if len(in.at(i)) > 0 {
-			for part := range bytes.SplitSeq(in.at(i), delimiters.at(i)) {
-				emit(part)
+	k.spans = k.spans[:0]
+	k.fillLists(func(i int) (int, bool) {
+		first, offset := len(k.spans), in.spans[i].Offset()
+		for part := range bytes.SplitSeq(in.at(i), delimiters.at(i)) {
+			if in.spans[i].Len() == 0 || !k.claimElements(1) {
+				break
 			}
+			k.spans = append(k.spans, vector.NewSpan(offset, len(part)))
+			offset += len(part) + delimiters.spans[i].Len()
 		}
-		return true
+		return len(k.spans) - first, true
 	})
+	k.setTextElements(in.heap)
 }
 
 func rangeType(c *Call) error {
