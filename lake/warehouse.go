@@ -10,6 +10,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/scan"
 )
 
 // Warehouse is a folder of databases of tables.
@@ -40,10 +41,15 @@ func (w *Warehouse) Tables(ctx context.Context, database string) ([]string, erro
 	return w.catalog.Tables(ctx, database)
 }
 
-// Table opens a table as it is now; open it again to see later commits.
-// A name that ends in $ro gives the table as of each bucket's last full compaction.
-func (w *Warehouse) Table(ctx context.Context, database, name string) (*Table, error) {
-	table, err := catalog.OpenTable(ctx, w.catalog, database, name, "")
+// Table opens a table as it is now, or as some options say; open it again to see later commits.
+// A name may end in that of a system table, such as $snapshots or $audit_log. With $ro it gives the table as of each
+// bucket's last full compaction.
+func (w *Warehouse) Table(ctx context.Context, database, name string, options ...ReadOption) (*Table, error) {
+	joined, err := joinOptions(options)
+	if err != nil {
+		return nil, err
+	}
+	table, err := catalog.Open(ctx, w.catalog, database, name, scan.View{Options: joined})
 	if err != nil {
 		return nil, err
 	}

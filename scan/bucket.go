@@ -51,7 +51,7 @@ func (p *Plan) Bucketing() (Bucketing, error) {
 	}
 	for i, file := range p.files {
 		switch {
-		case file.Source.Schema != schema:
+		case p.branches > 1 && file.Source.Schema != schema:
 			return b, errors.New("takes partitions from another branch")
 		case i > 0 && file.buckets != b.Count:
 			return b, fmt.Errorf("has files in layouts of %d and %d buckets", b.Count, file.buckets)

@@ -9,7 +9,7 @@ import (
 // At returns a snapshot, which may be nil, of the main branch as a writer must see it: with the records at level 0
 // that readers are shown only after a compaction. It has only the rows that a predicate accepts.
 func At(path storage.Path, name string, schema *snapshot.Schema, at *snapshot.Snapshot, within predicate.Predicate) *Table {
-	main := &state{branch: snapshot.Main(path), schema: schema, snapshot: at}
+	main := &state{branch: snapshot.Main(path), stored: schema, schema: schema, snapshot: at}
 	return &Table{name: name, path: path, main: main, unsettled: true, within: within}
 }
 

@@ -22,8 +22,10 @@ const (
 // rowID packs a file's number in the plan, and a row of it.
 func rowID(file int, row int64) int64 { return int64(file)<<rowBits | row }
 
-// CanFetch reports whether every row has a [RowID]. A row that is folded from several records has none.
-func (p *Plan) CanFetch() bool { return !slices.ContainsFunc(p.files, plannedFile.folds) }
+// CanFetch reports whether every row has a [RowID]. A row that is derived, or folded from several records, has none.
+func (p *Plan) CanFetch() bool {
+	return p.derived == nil && !slices.ContainsFunc(p.files, plannedFile.folds)
+}
 
 // Fetch reads fields of the rows that a vector of [RowID] names, in its order, into memory of their own.
 // A NULL gives NULLs.

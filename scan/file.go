@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/predicate"
@@ -83,7 +84,10 @@ func (s *Scan) open(t task) (*fileScan, error) {
 func (s *Scan) newMerge(f *fileScan, fields []int) *lsm.Merge {
 	options := lsm.Options{
 		Engine: f.section.engine, Keys: predicate.And(s.plan.prunable(), s.mergeKeys).Only(f.Source.Key...),
-		SliceRows: int64(morselBatches * s.request.BatchSize), Budget: s.request.Budget, Fields: fields,
+		SliceRows: int64(morselBatches * s.request.BatchSize), Budget: s.request.Budget, Fields: fields, Cache: cache.From(s.ctx),
+	}
+	if f.section.before != nil {
+		options.Engine.Lookup = false // See [lsm.Differ].
 	}
 	if fields != nil {
 		options.BlockRows = int64(s.request.BatchSize)
@@ -153,16 +157,14 @@ func (s *Scan) climb(f *fileScan, rows rowset.Set, narrow datafile.Narrowing, p 
 	return kept, err
 }
 
-func (s *Scan) loadDeletions(f *fileScan) error {
-	deleted, err := f.handle.Deleted(s.ctx)
-	if deleted == nil {
-		return err
+func (s *Scan) loadDeletions(f *fileScan) (err error) {
+	if f.Deletions == nil {
+		return nil
 	}
-	if err := f.account.Hold(f.Rows / 8); err != nil {
-		return err
+	if err = f.account.Hold(f.Rows / 8); err == nil {
+		f.deleted, err = f.handle.DeletedMask(s.ctx)
 	}
-	f.deleted = rowset.NewMask(f.Rows, deleted)
-	return nil
+	return err
 }
 
 // findCertain notes where statistics prove a conjunct, so that its columns need not be decoded there.

@@ -19,6 +19,7 @@ import (
 type fold struct {
 	stream  *lsm.Stream
 	folder  *engine.Folder
+	differ  *lsm.Differ // Set if two states are compared. Then no record is passed on alone.
 	slice   int
 	inSlice bool
 
@@ -31,8 +32,16 @@ type fold struct {
 	views, taken []*vector.Vector
 }
 
-func (s *Scan) newFolder(e engine.Engine) (*engine.Folder, error) {
-	return e.NewFolder(slices.DeleteFunc(slices.Clone(s.fields), func(field int) bool { return field < 0 }))
+func (s *Scan) newFolder(file plannedFile) (*engine.Folder, error) {
+	fields := slices.DeleteFunc(slices.Clone(s.fields), func(field int) bool { return field < 0 })
+	if file.section.before != nil {
+		// Any column can tell that a row has changed.
+		fields = fields[:0]
+		for field := range file.Source.Schema.Fields {
+			fields = append(fields, field)
+		}
+	}
+	return file.section.engine.NewFolder(fields)
 }
 
 // checkFolds refuses, before any row is read, what cannot be folded.
@@ -43,9 +52,13 @@ func (s *Scan) checkFolds() error {
 			continue
 		}
 		if checked = file.Source; slices.Contains(s.request.Fields, RowID) {
-			return errors.New("rows that are folded from several records have no position")
+			return s.plan.table.blame(errors.New("rows that are folded from several records have no position"))
 		}
-		if _, err := s.newFolder(file.section.engine); err != nil {
+		folder, err := s.newFolder(file)
+		if err != nil {
+			return s.plan.table.blame(err)
+		}
+		if err := s.plan.table.checkFields(folder.Inputs()); err != nil {
 			return err
 		}
 	}
@@ -58,7 +71,7 @@ func (s *Scan) openFolded(f *fileScan) error {
 	if s.plan.pruning && s.rulesOutKeys(f, files) {
 		return nil
 	}
-	folder, err := s.newFolder(f.section.engine)
+	folder, err := s.newFolder(f.plannedFile)
 	if err != nil {
 		return err
 	}
@@ -99,14 +112,18 @@ func (s *Scan) rulesOutKeys(f *fileScan, files []*datafile.File) bool {
 }
 
 func (s *Scan) newFold(f *fileScan) (*fold, error) {
-	folder, err := s.newFolder(f.section.engine)
+	folder, err := s.newFolder(f.plannedFile)
 	if err != nil {
 		return nil, err
 	}
-	return &fold{
-		stream: f.shared.merge.Split(), folder: folder, slice: -1,
-		views: vector.NewVectors(len(s.fields)), taken: vector.NewVectors(len(s.fields)),
-	}, nil
+	own := &fold{folder: folder, slice: -1, views: vector.NewVectors(len(s.fields)), taken: vector.NewVectors(len(s.fields))}
+	if f.section.before == nil {
+		own.stream = f.shared.merge.Split()
+		return own, nil
+	}
+	own.stream = f.shared.merge.Sorted()
+	own.differ = &lsm.Differ{Engine: f.section.engine, Folder: folder, Before: f.section.before, Retractions: s.plan.table.retractions}
+	return own, nil
 }
 
 // advanceFold moves the window to the next lone records or folded rows, if there are any.
@@ -169,6 +186,9 @@ func (s *Scan) wantedLone(f *fileScan, file *datafile.File) (rowset.Set, error) 
 func (r *Reader) foldGroups() error {
 	f := r.fold
 	f.grouped, f.next = false, 0
+	if f.differ != nil {
+		return r.diffGroups()
+	}
 	records, groups, err := f.stream.Read(r.scan.ctx, &f.stream.Groups)
 	if err != nil {
 		return err
@@ -181,10 +201,21 @@ func (r *Reader) foldGroups() error {
 	return nil
 }
 
+func (r *Reader) diffGroups() (err error) {
+	f := r.fold
+	if f.current, err = f.differ.Changes(r.scan.ctx, f.stream); err != nil {
+		return r.scan.plan.table.blame(err)
+	}
+	f.kinds.Wrap(vector.Int8, vector.AsBytes(f.current.Kinds))
+	return nil
+}
+
 // read returns some folded rows of the field in a slot.
 func (f *fold) read(slot, field int, window rowset.Range, rows []int32) *vector.Vector {
 	values := &f.kinds
-	if field != datafile.Kind {
+	if field == datafile.Sequence {
+		values = f.current.Sequence
+	} else if field != datafile.Kind {
 		values = f.current.Values[field]
 	}
 	if f.views[slot].View(values, int(window.From), int(window.To)); rows == nil {

@@ -18,6 +18,8 @@ type Pruning struct {
 	// An error counts only if the partition has live files.
 	Partitions func(values []types.Value) (bool, error)
 	Off        bool // Apply Predicate, and live filters, to each row and to nothing else.
+	// Members lists, for some nested fields, the only paths into them that are used; see [datafile.Source.Members].
+	Members map[int][][]int
 }
 
 // Plan is the files that may hold the wanted rows. It may be started any number of times, also at once.
@@ -28,6 +30,9 @@ type Plan struct {
 	files     []plannedFile
 	hidden    int64 // Records at level 0 that no reader shows yet.
 	tally     *tally
+	members   map[int][][]int
+	branches  int      // How many were planned.
+	derived   *derived // If set, it stands for the files.
 }
 
 // plannedFile is a file whose rows are read. Those of a section lie together, newest first.
@@ -43,9 +48,20 @@ type section struct {
 	engine  engine.Engine
 	rows    int64
 	largest int64 // The rows of its largest run.
+
+	folds  bool                    // Whether its rows are made from groups of records, instead of being masked.
+	before map[*datafile.File]bool // Set if two states are compared: which files are the earlier one's.
 }
 
-func (f plannedFile) folds() bool { return f.section != nil && f.section.engine.Folds() }
+func (f plannedFile) folds() bool { return f.section != nil && f.section.folds }
+
+// kinds returns the kinds of record that are rows.
+func (t *Table) kinds() predicate.Domain {
+	if t.retractions {
+		return predicate.AtLeast(types.IntValue(engine.Insert))
+	}
+	return datafile.Adds
+}
 
 // Plan reads the manifests. Goroutines may plan one table at once.
 func (t *Table) Plan(ctx context.Context, pruning Pruning) (*Plan, error) {
@@ -55,7 +71,10 @@ func (t *Table) Plan(ctx context.Context, pruning Pruning) (*Plan, error) {
 	if !t.within.IsTrue() {
 		pruning.Predicate = predicate.And(pruning.Predicate, t.within)
 	}
-	p := &Plan{table: t, predicate: pruning.Predicate, pruning: !pruning.Off, tally: new(tally)}
+	p := &Plan{table: t, predicate: pruning.Predicate, pruning: !pruning.Off, tally: new(tally), members: pruning.Members}
+	if t.derive != nil {
+		return p, p.planDerived(ctx, pruning)
+	}
 	if t.main.snapshot != nil {
 		p.tally.planned.Snapshot = t.main.snapshot.ID
 	}
@@ -65,6 +84,7 @@ func (t *Table) Plan(ctx context.Context, pruning Pruning) (*Plan, error) {
 	}
 	partitions := newPartitionFilter(t.Schema(), p.prunable(), pruning.Partitions)
 	taken := map[*partition]bool{}
+	p.branches = len(states)
 	for i, state := range states {
 		planner := planner{Plan: p, state: state, partitions: partitions, taken: taken, last: i == len(states)-1}
 		if err := planner.plan(ctx); err != nil {
@@ -98,6 +118,9 @@ func (p *Plan) Notices() []string {
 
 // Rows estimates the living rows of the planned files, before the predicate is applied to them.
 func (p *Plan) Rows() int64 {
+	if p.derived != nil {
+		return p.derived.rows
+	}
 	var rows float64
 	for _, file := range p.files {
 		living := float64(file.Rows)
@@ -118,6 +141,9 @@ const statsSample = 1024
 
 // Stats estimates the bounds of a field over the planned files. It looks at a sample of a long list.
 func (p *Plan) Stats(field int) predicate.Stats {
+	if p.derived != nil {
+		return predicate.Stats{}
+	}
 	all := predicate.Exactly(types.Value{})
 	all.NoNulls = true
 	for i := 0; i < len(p.files); i += 1 + len(p.files)/statsSample {

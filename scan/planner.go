@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/predicate"
-	"github.com/tarnlake/tarn/lsm"
 	"github.com/tarnlake/tarn/lsm/engine"
 	"github.com/tarnlake/tarn/snapshot"
 )
@@ -27,6 +27,8 @@ type planner struct {
 	keys      predicate.Predicate
 	keyRanges []datafile.KeyRange
 	byKey     bool
+	before    map[*snapshot.Entry]bool // Of a diff: the earlier state's.
+	postponed bool                     // Whether some records wait for a bucket.
 }
 
 // bucket is the visible entries of one bucket of one partition.
@@ -37,13 +39,11 @@ type bucket struct {
 }
 
 func (p *planner) plan(ctx context.Context) (err error) {
-	if err := checkOptions(p.schema.Options); err != nil {
-		return err
-	}
 	if p.keyed() {
-		if p.engine, err = engine.Of(p.schema); err != nil {
-			return err
-		}
+		p.engine, err = engine.Of(p.schema)
+	}
+	if err := cmp.Or(p.checkOptions(), err); err != nil {
+		return err
 	}
 	p.buckets = newBucketFilter(p.schema, p.prunable())
 	entries, err := p.list(ctx)
@@ -54,7 +54,10 @@ func (p *planner) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.source, err = datafile.NewSource(ctx, p.table.path, p.branch, p.schema, entries); err != nil {
+	if p.postponed && p.span == nil && p.schema.Options.Bool("postpone.merge-on-read", false) {
+		return errPostponed
+	}
+	if err := p.newSource(ctx, entries); err != nil {
 		return err
 	}
 	p.keys = p.prunable().Only(p.source.Key...)
@@ -68,12 +71,20 @@ func (p *planner) plan(ctx context.Context) (err error) {
 	return nil
 }
 
-func (p *planner) keyed() bool { return len(p.schema.PrimaryKeys) > 0 }
-
-func (p *planner) hasVectors() bool { return p.schema.Options.Bool("deletion-vectors.enabled", false) }
-
-// writersMerge reports whether compaction leaves each key in one place, in which case level 0 is not read.
-func (p *planner) writersMerge() bool { return p.hasVectors() || p.engine.Name == engine.FirstRow }
+func (p *planner) newSource(ctx context.Context, entries []*snapshot.Entry) (err error) {
+	if err := p.checkEntries(ctx, entries); err != nil {
+		return err
+	}
+	schema := p.schema
+	if p.clustered() {
+		schema = schema.Clone()
+		schema.PrimaryKeys = nil
+	}
+	if p.source, err = datafile.NewSource(ctx, p.table.path, p.branch, schema, entries); err == nil && !p.engine.Folds() {
+		p.source.Members = p.members
+	}
+	return err
+}
 
 // list returns the live entries of the wanted partitions.
 func (p *planner) list(ctx context.Context) ([]*snapshot.Entry, error) {
@@ -92,8 +103,9 @@ func (p *planner) list(ctx context.Context) ([]*snapshot.Entry, error) {
 	if !p.partitions.predicate.IsTrue() || p.partitions.test != nil {
 		filter.Entry = func(partition []byte, _, _, _ int) bool { return p.partitions.judge(partition).wanted }
 	}
-	listing, err := p.branch.LiveFiles(ctx, p.snapshot, filter)
+	listing, before, err := p.entries(ctx, filter)
 	planned := &p.tally.planned
+	p.before = before
 	planned.Manifests += listing.Manifests
 	planned.ManifestsRead += listing.ManifestsRead
 	planned.FilesTotal += listing.TotalFiles
@@ -110,6 +122,10 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 		partition *partition
 		bucket    int
 	}
+	selected, err := p.fileSelection(cmp.Or(p.table.view.Zone, time.Local))
+	if err != nil {
+		return nil, nil, err
+	}
 	var buckets []*bucket
 	var present []*partition
 	byPlace, visible, kept := map[place]*bucket{}, p.visibility(), entries[:0]
@@ -124,7 +140,7 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 		by := byPartition
 		switch {
 		case p.taken[at.partition]:
-		case !p.buckets.accepts(entry.Bucket, entry.Bucket, entry.TotalBuckets):
+		case !p.buckets.accepts(entry.Bucket, entry.Bucket, entry.TotalBuckets), !selected(entry):
 			by = byBucket
 		case !visible(entry):
 			by = byLevel
@@ -148,25 +164,6 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 	return buckets, kept, nil
 }
 
-// visibility returns Java's test of which files a batch read shows.
-func (p *planner) visibility() func(*snapshot.Entry) bool {
-	options, writersMerge := p.schema.Options, p.writersMerge()
-	topLevel := lsm.PolicyOf(options, false).TopLevel
-	return func(e *snapshot.Entry) bool {
-		switch {
-		case !p.keyed():
-			return true
-		case p.table.view.ReadOptimized:
-			return e.Bucket >= 0 && e.File.Level == topLevel
-		case e.Bucket < 0, e.File.Level == 0 && writersMerge && !p.table.unsettled:
-			p.hidden += e.File.Rows
-			return false
-		default:
-			return true
-		}
-	}
-}
-
 func (p *planner) planBucket(b *bucket) error {
 	files, err := p.source.Files(b.entries, b.partition.values)
 	if err != nil {
@@ -174,10 +171,12 @@ func (p *planner) planBucket(b *bucket) error {
 	}
 	files = slices.DeleteFunc(files, p.lacksWantedKeys)
 	first, how := len(p.files), direct
-	if p.needsMerging(files) {
-		p.planSections(files, b.count)
+	if p.keyed() && p.span != nil && p.span.diff {
+		p.planDiff(files, b.count)
 	} else {
-		p.addWanted(files, b.count)
+		merged, plain := p.toMerge(files)
+		p.planSections(merged, b.count)
+		p.addWanted(plain, b.count)
 	}
 	if len(p.files) == first {
 		return nil
@@ -208,70 +207,16 @@ func (p *planner) lacksWantedKeys(file *datafile.File) bool {
 	return true
 }
 
-func (p *planner) needsMerging(files []*datafile.File) bool {
-	if !p.keyed() || len(files) < 2 || p.engine.Name == engine.FirstRow {
-		return false
-	}
-	// Files from before deletion vectors were switched on may hide each other's rows without one.
-	return !p.hasVectors() || slices.ContainsFunc(files, func(f *datafile.File) bool {
-		return f.Level == 0 || !f.WrittenWith("deletion-vectors.enabled")
-	})
-}
-
 // addWanted plans the files whose statistics allow a wanted row.
 func (p *planner) addWanted(files []*datafile.File, buckets int) {
 	for _, file := range files {
 		switch {
 		case p.prunable().Test(file.Stats) == predicate.None:
 			p.tally.removeFile(byFileStatistics, file, file.Rows)
-		case datafile.Adds.Test(file.Stats(datafile.Kind)) == predicate.None:
+		case p.table.kinds().Test(file.Stats(datafile.Kind)) == predicate.None:
 			p.tally.removeFile(byMerge, file, file.Rows)
 		default:
 			p.files = append(p.files, plannedFile{File: file, buckets: buckets})
 		}
 	}
-}
-
-// planSections forms sections before pruning by value: a file that yields no rows still hides older ones.
-func (p *planner) planSections(files []*datafile.File, buckets int) {
-	for _, runs := range lsm.Sections(files) {
-		first := len(p.files)
-		if len(runs) > 1 && p.engine.Folds() {
-			// A folded row can match although none of its records does.
-			for _, file := range slices.Concat(runs...) {
-				p.files = append(p.files, plannedFile{File: file, buckets: buckets})
-			}
-		} else {
-			p.addWanted(slices.Concat(runs...), buckets)
-		}
-		if len(runs) == 1 || len(p.files) == first {
-			continue
-		}
-		wanted := p.files[first:]
-		slices.SortStableFunc(wanted, func(a, b plannedFile) int { return cmp.Compare(b.MaxSequence, a.MaxSequence) })
-		s := p.newSection(runs, wanted)
-		for i := range wanted {
-			wanted[i].section = s
-		}
-	}
-}
-
-// newSection leaves out the files that are too old to hide a wanted row. It returns nil if nothing is left to merge.
-func (p *planner) newSection(runs lsm.Section, wanted []plannedFile) *section {
-	oldest := slices.MinFunc(wanted, func(a, b plannedFile) int { return cmp.Compare(a.MinSequence, b.MinSequence) }).MinSequence
-	s := &section{engine: p.engine}
-	for _, run := range runs {
-		run = slices.DeleteFunc(run, func(f *datafile.File) bool { return len(p.engine.Sequence) == 0 && f.MaxSequence < oldest })
-		var rows int64
-		for _, file := range run {
-			rows += file.Rows
-		}
-		if len(run) > 0 {
-			s.runs, s.rows, s.largest = append(s.runs, run), s.rows+rows, max(s.largest, rows)
-		}
-	}
-	if len(s.runs) < 2 {
-		return nil
-	}
-	return s
 }

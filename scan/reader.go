@@ -30,6 +30,10 @@ type Reader struct {
 	lookup *lsm.Lookup
 	fold   *fold
 
+	produce  producer
+	produced *vector.Batch
+	taken    []*vector.Vector
+
 	batch  vector.Batch
 	rowIDs vector.Vector
 }
@@ -60,6 +64,9 @@ func (r *Reader) cursor(field int) *datafile.Cursor { return r.cursors[r.scan.sl
 
 // Next returns 1 to BatchSize rows, valid until the next call, or nil at the end.
 func (r *Reader) Next() (*vector.Batch, error) {
+	if r.scan.producers != nil {
+		return r.nextDerived()
+	}
 	for {
 		if err := r.scan.ctx.Err(); err != nil {
 			return nil, err
@@ -80,7 +87,12 @@ func (r *Reader) Next() (*vector.Batch, error) {
 }
 
 // Bucket returns the bucket of all rows of the last batch.
-func (r *Reader) Bucket() int { return r.file.Bucket }
+func (r *Reader) Bucket() int {
+	if r.file == nil {
+		return 0 // Derived rows have none.
+	}
+	return r.file.Bucket
+}
 
 func (r *Reader) takeMorsel() (err error) {
 	s := r.scan

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,14 +13,14 @@ import (
 
 // No version number announces the options that change what a table's files mean, so each is looked for.
 var (
-	refusedIfTrue = []string{
-		"chain-table.enabled", "pk-clustering-override", "sequence.snapshot-ordering", "deletion-vectors.merge-on-read",
-		"postpone.merge-on-read", "query-auth.enabled", "data-evolution.nested-field.enabled",
+	refusedIfTrue = map[string]string{
+		"chain-table.enabled": "chain tables cannot be read",
+		"query-auth.enabled":  "reading the files would bypass the catalog's permissions",
 	}
-	refusedIfSet = []string{
-		"scan.fallback-snapshot-branch", "scan.fallback-delta-branch", "chain-table.chain-partition-keys",
-		"scan.snapshot-id", "scan.tag-name", "scan.timestamp", "scan.timestamp-millis", "scan.watermark", "scan.version",
-		"scan.file-creation-time-millis", "scan.creation-time-millis", "scan.bucket",
+	refusedIfSet = map[string]string{
+		"scan.fallback-snapshot-branch": "chain tables cannot be read", "scan.fallback-delta-branch": "chain tables cannot be read",
+		"chain-table.chain-partition-keys": "chain tables cannot be read",
+		"scan.creation-time-millis":        "use scan.timestamp-millis or scan.file-creation-time-millis",
 	}
 	// The columns that these options list hold references to payloads that lie elsewhere.
 	payloadOptions = []string{
@@ -27,28 +29,61 @@ var (
 )
 
 // checkOptions refuses a table that would be misread.
-func checkOptions(options snapshot.Options) error {
+func (p *planner) checkOptions() error {
+	options := p.schema.Options
 	for _, key := range slices.Sorted(maps.Keys(options)) {
-		if changesMeaning(options, key) {
-			return fmt.Errorf("the option %s=%s is not supported", key, options[key])
+		if reason := p.objection(key); reason != "" {
+			return fmt.Errorf("the option %s=%s is not supported: %s", key, options[key], reason)
 		}
 	}
 	return nil
 }
 
-func changesMeaning(options snapshot.Options, key string) bool {
+func (p *planner) objection(key string) string {
+	options := p.schema.Options
 	oneOf := func(values ...string) bool { return slices.Contains(values, strings.ToLower(options[key])) }
-	switch key {
-	case "type":
-		return !oneOf("table", "materialized-table")
-	case "branch":
-		return !oneOf("main")
-	case "scan.mode":
-		return !oneOf("default", "latest", "latest-full", "full")
+	narrows := slices.Contains(selectors, key) || key == bucketOption || key == modeOption && !oneOf("default", "latest", "latest-full", "full")
+	switch {
+	case key == "type" && !oneOf("table", "materialized-table"):
+		return "only Paimon's own tables can be read"
+	case key == "branch" && !oneOf("main", strings.ToLower(p.branch.Name())):
+		return "name the branch in the query instead"
+	case narrows && p.table.unsettled:
+		return "a change must see all of the latest rows"
+	case key == clusteringOption && options.Bool(key, false) && (p.showsLevelZero() || p.span != nil && p.span.diff):
+		return "its files are not sorted by key, so they cannot be merged"
+	case options.Bool(key, false) && refusedIfTrue[key] != "":
+		return refusedIfTrue[key]
 	}
-	return slices.Contains(refusedIfTrue, key) && options.Bool(key, false) ||
-		slices.Contains(refusedIfSet, key) || strings.HasPrefix(key, "incremental-between") || key == "incremental-to-auto-tag"
+	return refusedIfSet[key]
 }
+
+// checkEntries refuses the files that would be misread, under options that most files are not affected by.
+func (p *planner) checkEntries(ctx context.Context, entries []*snapshot.Entry) error {
+	options := p.schema.Options
+	ordered, clustered := options.Bool("sequence.snapshot-ordering", false), p.clustered()
+	for _, e := range entries {
+		switch f := &e.File; {
+		case ordered && f.Source == snapshot.UnknownSource:
+			return fmt.Errorf("%s is too old to be ordered under sequence.snapshot-ordering", f.Name)
+		case clustered && f.Retractions != nil && *f.Retractions > 0:
+			return fmt.Errorf("%s holds retractions, which is not supported under %s", f.Name, clusteringOption)
+		case f.WriteColumns != nil:
+			written, err := p.branch.Schema(ctx, f.SchemaID)
+			if err != nil {
+				return err
+			}
+			isPart := func(name string) bool { return strings.Contains(name, ".") && written.Position(name) < 0 }
+			if at := slices.IndexFunc(*f.WriteColumns, isPart); at >= 0 {
+				return fmt.Errorf("%s holds %s apart from the rest of its column (data-evolution.nested-field.enabled), which is not supported",
+					f.Name, (*f.WriteColumns)[at])
+			}
+		}
+	}
+	return nil
+}
+
+var errPostponed = errors.New("postpone.merge-on-read is not supported while records wait for a bucket; compact the table in Flink or Spark")
 
 // checkFields refuses columns that would be misread.
 func (t *Table) checkFields(fields []int) error {
@@ -58,13 +93,16 @@ func (t *Table) checkFields(fields []int) error {
 			continue
 		}
 		field := &schema.Fields[position]
-		if !field.Type.IsScalar() {
+		if _, found := field.Type.Unreadable(); found {
 			return t.blame(fmt.Errorf("the column %q is of type %s, which is not supported; the other columns can be read", field.Name, field.Type))
 		}
 		for _, option := range payloadOptions {
 			if slices.Contains(schema.Options.List(option), field.Name) {
-				return t.blame(fmt.Errorf("the column %q is a %s, which is not supported", field.Name, option))
+				return t.blame(fmt.Errorf("the column %q is a %s, which is not supported; the other columns can be read", field.Name, option))
 			}
+		}
+		if layout := "fields." + field.Name + ".map.storage-layout"; strings.EqualFold(schema.Options[layout], "shared-shredding") {
+			return t.blame(fmt.Errorf("the option %s=shared-shredding is not supported; the other columns can be read", layout))
 		}
 	}
 	return nil

@@ -18,10 +18,11 @@ type Scan struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 
-	conjuncts []predicate.Predicate // Of the plan's predicate, and last the one that drops retractions.
+	conjuncts []predicate.Predicate // Of the plan's predicate, and last, for stored rows, the one that drops retractions.
 	fields    []int                 // All that are read.
 	slots     map[int]int           // Where each stands among them.
 	queue     queue
+	producers producers // Of derived rows.
 
 	begin       sync.Once
 	mergeKeys   predicate.Predicate // What the runtime filters that came in time say; see [Scan.awaitFilters].
@@ -36,7 +37,7 @@ type Scan struct {
 // Start waits for nothing: the first [Reader.Next] waits for the runtime filters. The scan must be closed.
 func (p *Plan) Start(ctx context.Context, request Request) (*Scan, error) {
 	s := &Scan{plan: p, request: request, slots: map[int]int{}}
-	s.conjuncts = append(slices.Clip(p.predicate.Conjuncts()), predicate.In(datafile.Kind, datafile.Adds))
+	s.conjuncts = slices.Clip(p.predicate.Conjuncts())
 	s.need(p.predicate.Columns()...)
 	for _, live := range request.Live {
 		s.need(live.Field)
@@ -44,16 +45,31 @@ func (p *Plan) Start(ctx context.Context, request Request) (*Scan, error) {
 	for _, condition := range request.Conditions {
 		s.need(condition.Fields...)
 	}
-	s.need(datafile.Kind)
+	if p.derived == nil {
+		s.conjuncts = append(s.conjuncts, predicate.In(datafile.Kind, p.table.kinds()))
+		s.need(datafile.Kind)
+	}
 	s.need(request.Fields...)
 	if err := p.table.checkFields(s.fields); err != nil {
 		return nil, err
 	}
 	if err := s.checkFolds(); err != nil {
-		return nil, p.table.blame(err)
+		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancel(ctx)
-	s.queue.fill(s)
+	if s.queue.fill(s); p.derived != nil {
+		return s.startDerived()
+	}
+	return s, nil
+}
+
+func (s *Scan) startDerived() (_ *Scan, err error) {
+	unfiltered := s.request
+	unfiltered.Fields, unfiltered.Conditions, unfiltered.Live, unfiltered.Order = s.fields, nil, nil, nil
+	if s.producers, err = s.plan.derived.start(s.ctx, unfiltered); err != nil {
+		s.cancel()
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -85,7 +101,9 @@ func (s *Scan) Close() {
 		reader.close()
 	}
 	s.readers = nil
-	s.queue.close()
+	if s.queue.close(); s.producers != nil {
+		s.producers.Close()
+	}
 }
 
 // awaitFilters gives the runtime filters time to arrive. Those that do also limit the keys that are merged.

@@ -168,6 +168,9 @@ func (r *Reader) apply(steps []*step) (err error) {
 }
 
 func (r *Reader) read(field int) (*vector.Vector, error) {
+	if r.produced != nil {
+		return r.readProduced(field), nil
+	}
 	if r.fold != nil && r.fold.current != nil {
 		return r.fold.read(r.scan.slots[field], field, r.window, r.rows), nil
 	}

@@ -48,7 +48,9 @@ func (s *Scan) newSteps() ([]*step, error) {
 	for i, conjunct := range s.conjuncts {
 		steps = append(steps, predicateStep(conjunct, byFilter, i))
 	}
-	steps[len(steps)-1].rung = byMerge
+	if s.plan.derived == nil {
+		steps[len(steps)-1].rung = byMerge
+	}
 	for _, live := range s.request.Live {
 		steps = append(steps, &step{fields: []int{live.Field}, rung: live.rung(), conjunct: -1, slot: live.Slot})
 	}
@@ -64,10 +66,10 @@ func (s *Scan) newSteps() ([]*step, error) {
 	return steps, nil
 }
 
-// applies reports whether it is worth testing a window of f.
+// applies reports whether it is worth testing a window of f, which is nil for derived rows.
 func (t *step) applies(f *fileScan, window rowset.Range) bool {
 	if t.slot == nil {
-		return t.conjunct < 0 || !f.certain[t.conjunct].Covers(window)
+		return t.conjunct < 0 || f == nil || !f.certain[t.conjunct].Covers(window)
 	}
 	filter := t.slot.Load()
 	if filter == nil || t.resting > 0 {

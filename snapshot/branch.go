@@ -82,7 +82,8 @@ func (b *Branch) Schema(ctx context.Context, id int64) (*Schema, error) {
 		if err != nil {
 			return nil, err
 		}
-		if once.schema, err = parseSchema(data, id); err != nil {
+		once.schema, err = keptParse(ctx, Schemas, id, data, func() (*Schema, error) { return parseSchema(data, id) })
+		if err != nil {
 			return nil, fmt.Errorf("%s: the schema cannot be read: %w", path, err)
 		}
 	}
@@ -104,7 +105,7 @@ func (b *Branch) readSnapshot(ctx context.Context, kind Folder, suffix string) (
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := parseSnapshot(data)
+	snapshot, err := keptParse(ctx, Snapshots, 0, data, func() (*Snapshot, error) { return parseSnapshot(data) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: the %s %w: %w", path, kind, ErrGarbled, err)
 	}

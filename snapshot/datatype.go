@@ -44,7 +44,9 @@ func parseType(parent object, key string, depth int) types.Type {
 	if text, ok := parent.members[key].(string); ok {
 		text, notNull := cutNotNull(text)
 		t, ok := parseAtomic(strings.ToUpper(text))
-		if !ok {
+		if strings.EqualFold(text, "VARIANT") {
+			t = types.Variant()
+		} else if !ok {
 			t = types.Type{Kind: types.Opaque, Name: text}
 		}
 		t.NotNull = notNull

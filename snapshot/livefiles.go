@@ -36,7 +36,7 @@ func (b *Branch) LiveFiles(ctx context.Context, snapshot *Snapshot, filter Filte
 	err := b.together(ctx,
 		func(ctx context.Context) (err error) { manifests, err = b.DataManifests(ctx, snapshot); return err },
 		func(ctx context.Context) (err error) {
-			deletions, err = b.readDeletions(ctx, snapshot.IndexManifest)
+			deletions, err = b.keptDeletions(ctx, snapshot.IndexManifest)
 			return err
 		})
 	if err != nil {
@@ -44,8 +44,11 @@ func (b *Branch) LiveFiles(ctx context.Context, snapshot *Snapshot, filter Filte
 	}
 	listing, err := b.LiveIn(ctx, manifests, filter)
 	if len(deletions) > 0 {
-		for _, entry := range listing.Files {
-			entry.Deletions = deletions[fileKey{entry.BucketID(), entry.File.Name}]
+		for i, entry := range listing.Files {
+			if at := deletions[fileKey{entry.BucketID(), entry.File.Name}]; at != nil {
+				withVector := *entry // The cache shares the original.
+				withVector.Deletions, listing.Files[i] = at, &withVector
+			}
 		}
 	}
 	return listing, err

@@ -18,8 +18,8 @@ func (b *Branch) DataManifests(ctx context.Context, snapshot *Snapshot) ([]*Mani
 	}
 	var base, delta []*ManifestMeta
 	err := b.together(ctx,
-		func(ctx context.Context) (err error) { base, err = b.Manifests(ctx, snapshot.Base); return err },
-		func(ctx context.Context) (err error) { delta, err = b.Manifests(ctx, snapshot.Delta); return err })
+		func(ctx context.Context) (err error) { base, err = b.keptManifests(ctx, snapshot.Base); return err },
+		func(ctx context.Context) (err error) { delta, err = b.keptManifests(ctx, snapshot.Delta); return err })
 	return slices.Concat(base, delta), err
 }
 
@@ -46,7 +46,7 @@ func (b *Branch) readManifests(ctx context.Context, manifests []*ManifestMeta, f
 	}
 	parts := make([][][]ManifestEntry, len(manifests))
 	err := each(ctx, len(manifests), b.manifestWorkers(manifests), func(ctx context.Context, i int) (err error) {
-		parts[i], err = b.readEntries(ctx, manifests[i], filter)
+		parts[i], err = b.keptEntries(ctx, manifests[i], filter)
 		return err
 	})
 	if err != nil {

@@ -66,7 +66,7 @@ func TestSpellingsOfTypes(t *testing.T) {
 		`"TIMESTAMP"`:                 types.TimestampOf(6),
 		`"TIMESTAMP_LTZ(3)"`:          {Kind: types.TimestampLTZ, Precision: 3},
 		`"TIME(3) WITHOUT TIME ZONE"`: {Kind: types.Time, Precision: 3},
-		`"VARIANT"`:                   {Kind: types.Opaque, Name: "VARIANT"},
+		`"VARIANT"`:                   types.Variant(),
 		`"DECIMAL(39, 0)"`:            {Kind: types.Opaque, Name: "DECIMAL(39, 0)"},
 		`"TIMESTAMP(10)"`:             {Kind: types.Opaque, Name: "TIMESTAMP(10)"},
 		`"INT(3"`:                     {Kind: types.Opaque, Name: "INT(3"},

@@ -82,7 +82,7 @@ func (e *schemaEncoder) dataType(t types.Type) any {
 	}
 	name := t.String()
 	_, valid := parseAtomic(name)
-	if t.IsScalar() && !valid || t.Kind == types.Null || strings.HasPrefix(name, "VECTOR") {
+	if t.IsScalar() && !valid && !t.IsVariant() || t.Kind == types.Null || strings.HasPrefix(name, "VECTOR") {
 		e.err = fmt.Errorf("the type %s cannot be stored", name)
 	}
 	return name + suffix

@@ -9,7 +9,6 @@ import (
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
-	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/sql/exec"
 	"github.com/tarnlake/tarn/sql/explain"
@@ -61,9 +60,11 @@ func (s *Session) plan(ctx context.Context, query *syntax.Select, result *Result
 	var opened []*scan.Table
 	binding := s.bindContext(result.variables)
 	binding.Open = func(names []syntax.TableName) (tables []plan.Table, err error) {
-		opened, err = s.openTables(ctx, names)
+		opened, err = s.openTables(ctx, names, result.variables)
 		for i, table := range opened {
-			tables = append(tables, plan.Table{Index: i, Name: table.Name(), Fields: table.Schema().Fields, Schema: table.Schema()})
+			tables = append(tables, plan.Table{
+				Index: i, Name: table.Name(), Fields: table.Schema().Fields, Schema: table.Schema(), Hidden: table.Hidden(),
+			})
 		}
 		return tables, err
 	}
@@ -81,11 +82,11 @@ func (s *Session) plan(ctx context.Context, query *syntax.Select, result *Result
 }
 
 // openTables opens all at once, and reports the first that fails in the order written.
-func (s *Session) openTables(ctx context.Context, names []syntax.TableName) ([]*scan.Table, error) {
+func (s *Session) openTables(ctx context.Context, names []syntax.TableName, v variables) ([]*scan.Table, error) {
 	tables, failures := make([]*scan.Table, len(names)), make([]error, len(names))
 	open := func(i int) {
 		defer fault.Recover(&failures[i])
-		tables[i], failures[i] = catalog.OpenTable(ctx, s.catalog, names[i].Database, names[i].Name, names[i].Version)
+		tables[i], failures[i] = s.openTable(ctx, names[i], v)
 	}
 	var others sync.WaitGroup
 	for i := 1; i < len(names); i++ {

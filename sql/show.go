@@ -10,7 +10,6 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
-	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/syntax"
@@ -52,17 +51,16 @@ func (s *Session) showVariables(show *syntax.ShowVariables, result *Result) erro
 }
 
 func (s *Session) describe(ctx context.Context, name syntax.TableName, result *Result) error {
-	database := cmp.Or(name.Database, s.database)
-	if database == "" {
+	if name.Database = cmp.Or(name.Database, s.database); name.Database == "" {
 		return errNoDatabase
 	}
-	table, err := catalog.OpenTable(ctx, s.catalog, database, name.Name, name.Version)
+	table, err := s.openTable(ctx, name, s.variables)
 	if err != nil {
 		return err
 	}
 	var rows [][]string
 	schema := table.Schema()
-	for i, field := range schema.Fields {
+	for i, field := range schema.Fields[:len(schema.Fields)-table.Hidden()] {
 		rows = append(rows, []string{
 			field.Name, field.Type.String(), choose(field.Type.NotNull, "No", "Yes"),
 			choose(slices.Contains(schema.PrimaryKeys, field.Name), "true", "false"), roles(schema, i), field.Comment,

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/internal/suggest"
-	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -43,36 +42,12 @@ type Catalog interface {
 	AbandonTable(ctx context.Context, name Name) error
 }
 
-// OpenTable opens a table, whose name may end in $ro. version is a tag, a snapshot id, or "" for the latest state.
-func OpenTable(ctx context.Context, c Catalog, database, name, version string) (*scan.Table, error) {
-	base, suffix, hasSuffix := strings.Cut(name, "$")
-	if hasSuffix && !strings.EqualFold(suffix, "ro") {
-		return nil, refuseSuffix(database+"."+name, suffix)
-	}
-	path, err := c.Locate(ctx, database, base)
-	if err != nil {
-		return nil, err
-	}
-	table, err := scan.Open(ctx, path, database+"."+name, scan.View{ReadOptimized: hasSuffix, Version: version})
-	if !errors.Is(err, snapshot.ErrNoTable) {
-		return table, err
-	}
-	return nil, missingTable(ctx, c, Name{database, base})
-}
-
 func missingTable(ctx context.Context, c Catalog, name Name) error {
 	tables, err := c.Tables(ctx, name.Database)
 	if err != nil {
 		return err
 	}
 	return fmt.Errorf("the table %q %w in the database %q%s", name.Table, ErrMissing, name.Database, suggest.Hint(name.Table, tables))
-}
-
-func refuseSuffix(name, suffix string) error {
-	if strings.HasPrefix(suffix, "branch_") {
-		return fmt.Errorf("%q: branches are not supported", name)
-	}
-	return fmt.Errorf("%q: the system table %q is not supported; only $ro is", name, "$"+suffix)
 }
 
 // CheckDatabase returns an error, with the nearest name, unless the database exists.
