@@ -24,6 +24,8 @@ type variables struct {
 	strictCast  bool
 
 	mergeLevelZero bool
+	cached         bool
+	timeoutSeconds int
 }
 
 const (
@@ -35,7 +37,7 @@ const (
 func defaultVariables() variables {
 	return variables{
 		Settings: plan.DefaultSettings(min(runtime.GOMAXPROCS(0), maxThreads)),
-		zone:     time.Local, memoryLimit: memory.DefaultLimit(),
+		zone:     time.Local, memoryLimit: memory.DefaultLimit(), cached: true,
 	}
 }
 
@@ -55,6 +57,7 @@ var variableTable = sync.OnceValue(func() []variable {
 		{"disable_colocate_plan", func(v *variables) setting { return disables(&v.Colocate) }},
 		{"disable_join_reorder", func(v *variables) setting { return disables(&v.JoinReorder) }},
 		{"enable_bucket_shuffle_join", func(v *variables) setting { return enables(&v.BucketShuffle) }},
+		{"enable_cache", func(v *variables) setting { return enables(&v.cached) }},
 		{"enable_common_subplan", func(v *variables) setting { return enables(&v.CommonSubplans) }},
 		{"enable_eager_aggregation", func(v *variables) setting { return enables(&v.EagerAggregation) }},
 		{"enable_file_index", func(v *variables) setting { return enables(&v.FileIndexes) }},
@@ -72,6 +75,7 @@ var variableTable = sync.OnceValue(func() []variable {
 		{"enable_strict_cast", func(v *variables) setting { return enables(&v.strictCast) }},
 		{"exec_mem_limit", func(v *variables) setting { return size(&v.memoryLimit, 1, most) }},
 		{"parallel_pipeline_task_num", func(v *variables) setting { return threads(&v.Threads) }},
+		{"query_timeout", func(v *variables) setting { return count(&v.timeoutSeconds, 0, math.MaxInt32) }},
 		{"runtime_bloom_filter_max_size", func(v *variables) setting { return size(&v.MaxBloomBytes, 1, maxBloomSize) }},
 		{"runtime_bloom_filter_min_size", func(v *variables) setting { return size(&v.MinBloomBytes, 1, maxBloomSize) }},
 		{"runtime_bloom_filter_size", func(v *variables) setting { return size(&v.BloomBytes, 0, maxBloomSize) }},
