@@ -136,10 +136,8 @@ func TestADeleteCancelsOnlyTheSameFile(t *testing.T) {
 }
 
 func TestOtherManifestFormatsAreRefusedByName(t *testing.T) {
-	for content, want := range map[string]string{"ORC\x00": "manifest.format=orc", "PAR1": "manifest.format=parquet"} {
-		_, err := openManifest([]byte(content), unknown)
-		wantError(t, err, want)
-	}
+	_, err := openManifest(t.Context(), []byte("PAR1"), unknown)
+	wantError(t, err, "manifest.format=parquet")
 }
 
 // Before Paimon 1.1, a snapshot did not record the sizes of its lists.

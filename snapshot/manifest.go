@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tarnlake/tarn/internal/format/avro"
+	"github.com/tarnlake/tarn/internal/format/orc"
 	"github.com/tarnlake/tarn/internal/storage"
 )
 
@@ -28,7 +29,7 @@ func (b *Branch) readManifest(ctx context.Context, name string, size int64, read
 	if err != nil {
 		return err
 	}
-	file, err := openManifest(data, size)
+	file, err := openManifest(ctx, data, size)
 	if err == nil {
 		err = read(file)
 	}
@@ -38,14 +39,17 @@ func (b *Branch) readManifest(ctx context.Context, name string, size int64, read
 	return nil
 }
 
-func openManifest(data []byte, size int64) (*avro.File, error) {
+func openManifest(ctx context.Context, data []byte, size int64) (_ *avro.File, err error) {
 	switch {
-	case bytes.HasPrefix(data, []byte("ORC")):
-		return nil, errors.New("ORC manifests (manifest.format=orc) are not supported")
 	case bytes.HasPrefix(data, []byte("PAR1")):
 		return nil, errors.New("manifests in Parquet (manifest.format=parquet) are not supported")
 	case size != unknown:
 		if err := storage.CheckSize(int64(len(data)), size); err != nil {
+			return nil, err
+		}
+	}
+	if bytes.HasPrefix(data, []byte(orc.Magic)) {
+		if data, err = orcToAvro(ctx, data); err != nil {
 			return nil, err
 		}
 	}

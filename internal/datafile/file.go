@@ -60,6 +60,9 @@ func (f *File) origin(field int) origin {
 	if field < 0 {
 		return origin{stored: systemFields[field]}
 	}
+	if tracked := f.Source.Schema.Fields[field]; isTracking(tracked) {
+		return origin{stored: tracked}
+	}
 	if at := slices.Index(f.Source.partition, field); at >= 0 {
 		return origin{part: -1, constant: f.partition[at]}
 	}
@@ -137,6 +140,9 @@ func (f *File) CountedStats(field int) (stats predicate.Stats, nulls int64) {
 		return predicate.Exactly(from.constant), f.Rows
 	case from.part < 0:
 		return predicate.Exactly(from.constant), 0
+	case isTracking(from.stored):
+		c, _ := f.implication(field, from)
+		return c.stats(rowset.Range{To: f.Rows}), -1
 	case from.retyped, from.stored.Type.IsNested(), from.stored.Type.IsVariant():
 		return stats, -1
 	}
@@ -147,7 +153,7 @@ func (f *File) CountedStats(field int) (stats predicate.Stats, nulls int64) {
 	if nulls = -1; position < len(recorded.NullCounts) {
 		nulls = recorded.NullCounts[position]
 	}
-	return recorded.Column(position, from.stored.Type, f.Rows), nulls
+	return f.trustedStats(from, recorded.Column(position, from.stored.Type, f.Rows)), nulls
 }
 
 // recorded returns the statistics that cover a stored field, and its position in them.

@@ -88,10 +88,16 @@ func (h *Handle) dataFile(ctx context.Context, part int) (format.File, error) {
 			return nil, err
 		}
 		h.parts[part].opened.Store(true)
-		if open.source, err = path.Open(ctx, entry.File.Size); err != nil {
-			return nil, err
+		load := func() (_ format.File, err error) {
+			if open.source, err = path.Open(ctx, entry.File.Size); err != nil {
+				return nil, err
+			}
+			return h.openFormat(ctx, part, open.source)
 		}
-		return h.Source.openFormat(ctx, &h.parts[part], open.source)
+		if h.Source.Rewriting && h.parts[part].isORC() { // What a query has kept of it was not checked.
+			return load()
+		}
+		return throughCache(ctx, path, entry.File.Rows, load)
 	})
 }
 
@@ -106,7 +112,7 @@ func (h *Handle) column(ctx context.Context, field int, from origin) (format.Col
 	if column := h.columns[field]; column != nil {
 		return column, nil
 	}
-	column, err := file.Column(from.stored.Name, h.decodedType(field, from))
+	column, err := h.openColumn(file, field, from, h.decodedType(field, from))
 	if err != nil {
 		return nil, err
 	}
@@ -146,31 +152,35 @@ func (h *Handle) Prefetch(ctx context.Context, fields []int, rows rowset.Set) (r
 
 // Deleted returns the rows in the file's deletion vector, or nil if it has none.
 func (h *Handle) Deleted(ctx context.Context) (*roaring.Bitmap, error) {
-	at := h.Deletions
-	if at == nil {
+	if h.Deletions == nil {
 		return nil, nil
 	}
 	return h.deletions.Get(func() (*roaring.Bitmap, error) {
-		path, err := h.Source.layout.DeletionFile(h.parts[len(h.parts)-1].entry)
-		if err != nil {
-			return nil, err
-		}
-		source, err := path.Open(ctx, at.FileSize)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = source.Close() }()
-		record, err := source.Read(ctx, at.Offset, int(min(deletionvector.RecordLength(at.Length), at.FileSize-at.Offset)), new([]byte))
-		if err != nil {
-			return nil, err
-		}
-		deleted, err := deletionvector.Decode(record)
-		if err == nil && !deleted.IsEmpty() && int64(deleted.Maximum()) >= h.Rows {
-			err = fmt.Errorf("it deletes row %d of %d", deleted.Maximum(), h.Rows)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: the deletion vector of %s cannot be read: %w", path, h.Name, err)
-		}
-		return deleted, nil
+		return h.keptDeletions(ctx, func() (*roaring.Bitmap, error) { return h.readDeletions(ctx) })
 	})
+}
+
+func (h *Handle) readDeletions(ctx context.Context) (*roaring.Bitmap, error) {
+	at := h.Deletions
+	path, err := h.Source.layout.DeletionFile(h.parts[len(h.parts)-1].entry)
+	if err != nil {
+		return nil, err
+	}
+	source, err := path.Open(ctx, at.FileSize)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = source.Close() }()
+	record, err := source.Read(ctx, at.Offset, int(min(deletionvector.RecordLength(at.Length), at.FileSize-at.Offset)), new([]byte))
+	if err != nil {
+		return nil, err
+	}
+	deleted, err := deletionvector.Decode(record)
+	if err == nil && !deleted.IsEmpty() && int64(deleted.Maximum()) >= h.Rows {
+		err = fmt.Errorf("it deletes row %d of %d", deleted.Maximum(), h.Rows)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: the deletion vector of %s cannot be read: %w", path, h.Name, err)
+	}
+	return deleted, nil
 }

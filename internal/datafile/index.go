@@ -60,7 +60,7 @@ func (h *Handle) indexed(ctx context.Context, p predicate.Predicate) (*roaring.B
 
 func (h *Handle) indexedColumn(ctx context.Context, field int, domain predicate.Domain) (*roaring.Bitmap, error) {
 	from := h.origin(field)
-	if field < 0 || from.part < 0 || from.retyped {
+	if field < 0 || from.part < 0 || from.retyped || !h.readsAsWritten(from) {
 		return nil, nil
 	}
 	meta := &h.parts[from.part].entry.File
@@ -96,7 +96,7 @@ func (h *Handle) openIndex(ctx context.Context, part, beside int) (*fileindex.In
 			return h.open[part].openLocalIndex(ctx, path)
 		}
 		// No manifest records this file's size, so reading parts of it would take one more round trip.
-		if data, err = path.ReadAll(ctx); err != nil {
+		if data, err = path.ReadKept(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -31,6 +31,8 @@ type Source struct {
 	Schema *snapshot.Schema
 	Key    []int // The fields by which files are sorted.
 	Remote bool
+	// Rewriting says that what is read will replace the files.
+	Rewriting bool
 	// Members may name, for a nested field, the parts of it that are needed; the others are then NULL. A path lists
 	// positions in [types.Type.Fields], from the field down. It must be set before any file is read.
 	Members map[int][][]int
@@ -109,7 +111,7 @@ func (s *Source) Files(entries []*snapshot.Entry, partition []types.Value) ([]*F
 // describe fills f from entries, newest first.
 func (s *Source) describe(f *File, parts []part, entries []*snapshot.Entry, partition []types.Value) (err error) {
 	for i, entry := range entries {
-		if err := CheckFormat(entry.File.Name); err != nil {
+		if err := checkFormat(entry.File.Name); err != nil {
 			return err
 		}
 		parts[i].entry, parts[i].schema = entry, s.stored[entry.File.SchemaID]
@@ -131,6 +133,7 @@ func (s *Source) describe(f *File, parts []part, entries []*snapshot.Entry, part
 	if err != nil {
 		return fmt.Errorf("the manifest is damaged: the key range of %s: %w", f.Name, err)
 	}
+	f.trimKeys()
 	return nil
 }
 

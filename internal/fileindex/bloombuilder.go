@@ -3,6 +3,7 @@ package fileindex
 import (
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -29,7 +30,7 @@ func (b *bloomBuilder) add(keys, scratch *vector.Vector) {
 		}
 	} else {
 		for _, n := range vector.Values[int64](keys) {
-			b.pending = append(b.pending, mix(n))
+			b.pending = append(b.pending, format.BloomHash(n))
 		}
 	}
 	if !b.fitted || len(b.pending) > maxFittedItems {
@@ -41,7 +42,7 @@ func (b *bloomBuilder) add(keys, scratch *vector.Vector) {
 // flush moves the pending hashes into the filter, whose size is settled by the first call.
 func (b *bloomBuilder) flush() {
 	switch {
-	case b.filter.bits != nil:
+	case b.filter.Bits != nil:
 	case b.fitted:
 		rate := max(b.falsePositives/fittedStrictness, 1e-100)
 		b.filter = newBloomFilter(max(len(b.pending), minFittedItems), rate)
@@ -49,16 +50,16 @@ func (b *bloomBuilder) flush() {
 		b.filter = newBloomFilter(b.items, b.falsePositives)
 	}
 	for _, hash := range b.pending {
-		b.filter.add(hash)
+		b.filter.Add(hash)
 	}
 	if b.pending = b.pending[:0]; cap(b.pending) > maxFittedItems {
 		b.pending = nil
 	}
 }
 
-func (b *bloomBuilder) size() int64 { return int64(len(b.filter.bits) + 8*cap(b.pending)) }
+func (b *bloomBuilder) size() int64 { return int64(len(b.filter.Bits) + 8*cap(b.pending)) }
 
 func (b *bloomBuilder) encode() []byte {
 	b.flush()
-	return append(appendInts(nil, int(b.filter.hashes)), b.filter.bits...)
+	return append(appendInts(nil, int(b.filter.Hashes)), b.filter.Bits...)
 }

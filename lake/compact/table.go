@@ -59,6 +59,7 @@ func newTable(ctx context.Context, branch *snapshot.Branch, schema *snapshot.Sch
 	if t.source, err = datafile.NewSource(ctx, branch.Table(), branch, schema, files); err != nil {
 		return nil, err
 	}
+	t.source.Rewriting = true
 	if t.refusal = t.describe(commit.CheckSchema(commit.Compacting, schema)); t.refusal != nil {
 		return t, nil
 	}

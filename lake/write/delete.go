@@ -101,6 +101,7 @@ func (w *Writer) planRemoval(ctx context.Context, now state, files *commit.Files
 	if r.source, err = datafile.NewSource(ctx, w.table.Path, branch, now.schema, listing.Files); err != nil {
 		return err
 	}
+	r.source.Rewriting = true
 	threads, share := fileShares(w.table.Budget, w.table.Threads)
 	r.share = share
 	err = inParallel(ctx, threads, len(listing.Files), func(ctx context.Context, _, i int) error { return r.thin(ctx, listing.Files[i]) })

@@ -1,4 +1,5 @@
-// Package avro reads Avro container files of records, binding fields by name, without reflection or allocation.
+// Package avro reads Avro container files of records, without reflection: manifests record by record, binding fields
+// by name, and data files into vectors.
 //
 //	| "Obj" 1 | map of metadata | sync marker | { record count | size | compressed records | sync marker } ... |
 //
@@ -11,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/tarnlake/tarn/internal/format"
 )
 
 const (
@@ -22,8 +25,13 @@ const (
 type File struct {
 	Blocks []Block
 
+	header
+}
+
+type header struct {
 	schema     *schema
-	decompress decompressor
+	decompress format.Codec
+	marker     []byte
 }
 
 // Block is a run of records that is compressed as one.
@@ -32,12 +40,10 @@ type Block struct {
 	data    []byte
 }
 
-// Open parses the header and finds the blocks. The file keeps data.
-func Open(data []byte) (*File, error) {
-	if !bytes.HasPrefix(data, []byte(magic)) {
-		return nil, errors.New("the file is damaged, or is not an Avro file")
+func (d *decoder) header() (h header, err error) {
+	if string(d.take(int64(len(magic)))) != magic {
+		return h, errors.New("the file is damaged, or is not an Avro file")
 	}
-	d := &decoder{data: data[len(magic):]}
 	var schemaText, codec []byte
 	d.items(func() {
 		switch key, value := d.bytes(), d.bytes(); string(key) {
@@ -47,23 +53,35 @@ func Open(data []byte) (*File, error) {
 			codec = value
 		}
 	})
-	marker, file := d.take(syncSize), &File{}
+	if h.marker = d.take(syncSize); d.failed {
+		return h, errDamaged
+	}
+	if h.decompress, err = codecNamed(string(codec)); err != nil {
+		return h, err
+	}
+	if h.schema, err = memoisedSchema(schemaText); err != nil {
+		return h, fmt.Errorf("the Avro schema cannot be read: %w", err)
+	}
+	return h, nil
+}
+
+// Open parses the header and finds the blocks. The file keeps data.
+func Open(data []byte) (*File, error) {
+	d := &decoder{data: data}
+	header, err := d.header()
+	if err != nil {
+		return nil, err
+	}
+	file := &File{header: header}
 	for d.pos < len(d.data) {
 		records, block := d.long(), d.bytes()
-		if records < 0 || records > maxBlockSize || !bytes.Equal(d.take(syncSize), marker) {
+		if records < 0 || records > maxBlockSize || !bytes.Equal(d.take(syncSize), file.marker) {
 			d.fail()
 		}
 		file.Blocks = append(file.Blocks, Block{Records: int(records), data: block})
 	}
 	if d.failed {
 		return nil, errDamaged
-	}
-	var err error
-	if file.decompress, err = decompressorOf(string(codec)); err != nil {
-		return nil, err
-	}
-	if file.schema, err = memoisedSchema(schemaText); err != nil {
-		return nil, fmt.Errorf("the Avro schema cannot be read: %w", err)
 	}
 	return file, nil
 }
@@ -88,7 +106,7 @@ func (f *File) Read(blocks []Block, fields []Field, visit func() error) error {
 	buffer := blockBuffers.Get().(*[]byte)
 	defer blockBuffers.Put(buffer)
 	for _, block := range blocks {
-		if *buffer, err = f.decompress((*buffer)[:0], block.data); err != nil {
+		if *buffer, err = f.decompress(*buffer, block.data, maxBlockSize); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
 		d := &decoder{data: *buffer}

@@ -12,6 +12,7 @@ type decoder struct {
 	data   []byte
 	pos    int
 	failed bool
+	misfit bool // A value was well-formed, but too large for its type.
 }
 
 func (d *decoder) fail() { d.failed, d.pos = true, len(d.data) }

@@ -33,6 +33,9 @@ type schema struct {
 	nullBranch int64 // The position of null in the union around the value, or notNullable.
 	size       int64
 	depth      int
+	primitive  string // Set for boolean, float and double.
+	logical    string
+	scale      int
 	names      []string
 	members    []*schema // A record's fields, or the item of an array or map.
 }
@@ -79,16 +82,38 @@ func (named namedTypes) parse(tree any) (*schema, error) {
 		return named.parseUnion(node)
 	case map[string]any:
 		parsed, err := named.parseObject(node)
-		if name, ok := node["name"].(string); ok && err == nil {
+		if err != nil {
+			return nil, err
+		}
+		parsed = annotated(parsed, node)
+		if name, ok := node["name"].(string); ok {
 			named[shortName(name)] = parsed
 		}
-		return parsed, err
+		return parsed, nil
 	default:
 		return nil, errors.New("a type is missing")
 	}
 }
 
 func leaf(k kind, size int64) *schema { return &schema{kind: k, size: size, nullBranch: notNullable} }
+
+func primitive(name string, size int64) *schema {
+	s := leaf(fixedKind, size)
+	s.primitive = name
+	return s
+}
+
+// annotated returns s with the logical type that node gives it.
+func annotated(s *schema, node map[string]any) *schema {
+	logical, ok := node["logicalType"].(string)
+	if !ok {
+		return s
+	}
+	scale, _ := node["scale"].(float64)
+	copied := *s
+	copied.logical, copied.scale = logical, int(scale)
+	return &copied
+}
 
 func (named namedTypes) lookUp(name string) (*schema, error) {
 	switch name {
@@ -97,11 +122,11 @@ func (named namedTypes) lookUp(name string) (*schema, error) {
 	case "bytes", "string":
 		return leaf(bytesKind, 0), nil
 	case "boolean":
-		return leaf(fixedKind, 1), nil
+		return primitive(name, 1), nil
 	case "float":
-		return leaf(fixedKind, 4), nil
+		return primitive(name, 4), nil
 	case "double":
-		return leaf(fixedKind, 8), nil
+		return primitive(name, 8), nil
 	}
 	if defined, ok := named[shortName(name)]; ok {
 		return defined, nil
