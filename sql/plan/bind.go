@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/function"
@@ -12,18 +14,29 @@ const (
 	// MaxColumns bounds a select list, with its stars written out.
 	MaxColumns = 50_000
 	// MaxTerms bounds the columns, constants and operators once all that is shared is written out:
-	// each use of a WITH query, a star or an alias, and each comparison of a BETWEEN or CASE.
+	// each use of a star or an alias, and each comparison of a BETWEEN or CASE.
 	MaxTerms = 2_000_000
+	// MaxScans bounds the uses of tables, views and WITH queries.
+	MaxScans = 10_000
+	// MaxJoins bounds the joins, with each subquery, lateral view, INTERSECT, EXCEPT and window as one.
+	MaxJoins = 2000
+	// MaxViewDepth bounds views that read views.
+	MaxViewDepth = 100
 )
 
 // Context is what binding needs from a session.
 type Context struct {
 	Env *function.Env
-	// Open is called at most once, with each distinct table and its Database filled in, so that they open in parallel.
-	// It returns them in the same order. A [*TableError] gets the position of that table's name.
+	// Open gets each distinct table once, with its Database filled in, and many at a time so that they open in parallel:
+	// first those that the statement names, then those that its views name, and so on. It returns them in the same
+	// order. A [*TableError] gets the position of that table's name.
 	Open func(tables []syntax.TableName) ([]Table, error)
 	// Variable returns the value of @@name.
 	Variable func(name string) (*expr.Expr, error)
+	// Catalog is the only catalog that a name may start with.
+	Catalog string
+	// Parameters holds a value for each ? of the statement.
+	Parameters []*expr.Expr
 }
 
 // Bind resolves a query's names and types, and returns the plan that does what is written, in the order written.
@@ -36,15 +49,23 @@ func Bind(query *syntax.Select, context Context) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.finish(root, output)
+}
+
+// finish turns subqueries into joins, and puts the shared results above the root.
+func (b *binder) finish(root Node, output []Column) (*Query, error) {
+	if root = b.decorrelate(root); b.failure != nil {
+		return nil, b.failure
+	}
+	for _, shared := range slices.Backward(b.shared) {
+		shared.Body, root = root, shared
+	}
 	return &Query{Root: root, Output: output, NextColumn: b.lastColumn + 1}, nil
 }
 
 // BindConstant evaluates an expression without columns to a literal.
 func BindConstant(e syntax.Expr, context Context) (*expr.Expr, error) {
-	noColumns := func(c *syntax.Column) (*expr.Expr, error) {
-		return nil, c.Errorf("expected a constant, found the name %q; a string needs quotes", c.Name)
-	}
-	value, err := clause{binder: newBinder(context), name: "a constant", column: noColumns}.bind(e)
+	value, err := BindValue(e, context)
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +78,19 @@ func BindConstant(e syntax.Expr, context Context) (*expr.Expr, error) {
 // binder holds what all the queries of one statement share.
 type binder struct {
 	Context
-	stored     map[*syntax.Table]Table
-	named      map[*syntax.Table]*syntax.NamedQuery
+	stored      map[*syntax.Table]storedTable
+	named       map[*syntax.Table]*definition
+	definitions map[*syntax.NamedQuery]*definition
+	shared      []*Shared
+
+	outer  *level                   // The query that the one being bound is a subquery of.
+	owners map[expr.ColumnID]*level // Of the columns that subqueries read from the queries around them.
+
 	lastColumn expr.ColumnID
-	terms      int
 	sizes      map[*expr.Expr]int
+	failure    error // The first that must was given.
+
+	terms, scans, joins, depth, viewDepth int // Held to the limits.
 }
 
 func newBinder(context Context) *binder {
@@ -77,6 +106,13 @@ func (b *binder) newColumn(name string, t types.Type) Column {
 func (b *binder) spend(at syntax.Position, terms int) error {
 	if b.terms += terms; b.terms > MaxTerms {
 		return at.Errorf("the statement expands to more than the limit of %d terms", MaxTerms)
+	}
+	return nil
+}
+
+func (b *binder) countJoin(at syntax.Position) error {
+	if b.joins++; b.joins > MaxJoins {
+		return at.Errorf("the statement has more than the limit of %d joins, subqueries and windows", MaxJoins)
 	}
 	return nil
 }

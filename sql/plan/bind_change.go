@@ -20,34 +20,38 @@ func BindValue(e syntax.Expr, context Context) (*expr.Expr, error) {
 }
 
 // BindChange binds the rows of a table that an UPDATE or a DELETE is about. where may be nil. The query answers
-// with some values of each, and then, if asked, with its [RowID].
+// with some values of each, and then, if asked, with its [RowID]. The first call of Open is for that table alone;
+// later ones are for subqueries, which may name it again.
 func BindChange(table *syntax.Table, where syntax.Expr, values []syntax.Expr, rowIDs bool, context Context) (*Query, error) {
 	b := newBinder(context)
-	if err := b.openTables(&syntax.Select{From: table}); err != nil {
-		return nil, err
+	others := &syntax.Select{Where: &syntax.Tuple{Items: slices.Concat(values, []syntax.Expr{where})}}
+	for _, query := range []*syntax.Select{{From: table}, others} {
+		if err := b.openTables(query); err != nil {
+			return nil, err
+		}
 	}
 	root, from, err := b.bindFrom(table)
 	if err != nil {
 		return nil, err
 	}
-	scan, project := root.(*Scan), &Project{Input: root}
+	var rowID []*expr.Expr
+	if scan := root.(*Scan); rowIDs {
+		id := ScanColumn{Column: b.newColumn("row id", types.Of(types.BigInt)), Field: RowID}
+		scan.Read, rowID = append(scan.Read, id), append(rowID, id.Ref())
+	}
 	if where != nil {
-		condition, err := b.clauseOver(from, "WHERE").condition(where)
-		if err != nil {
+		if root, err = b.clauseOver(from, "WHERE").filter(root, where); err != nil {
 			return nil, err
 		}
-		project.Input = &Filter{Input: scan, Condition: condition}
 	}
-	bound, err := bindFunc(b.clauseOver(from, "SET").bind).all(values...)
+	set := b.clauseOver(from, "SET")
+	bound, err := bindFunc(set.bind).all(values...)
 	if err != nil {
 		return nil, err
 	}
-	if rowIDs {
-		id := ScanColumn{Column: b.newColumn("row id", types.Of(types.BigInt)), Field: RowID}
-		scan.Read, bound = append(scan.Read, id), append(bound, id.Ref())
+	project := &Project{Input: set.subqueries.attach(root, bound...)}
+	for _, value := range append(bound, rowID...) {
+		b.compute(project, value.Name, value)
 	}
-	for _, value := range bound {
-		project.Outputs = append(project.Outputs, Computed{b.newColumn(value.Name, value.Type), value})
-	}
-	return &Query{Root: project, Output: slices.Clone(project.Columns()), NextColumn: b.lastColumn + 1}, nil
+	return b.finish(project, project.Columns())
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
@@ -11,16 +12,22 @@ type clause struct {
 	name   string // For messages.
 	column func(*syntax.Column) (*expr.Expr, error)
 
+	from       *scope      // What subqueries see.
+	subqueries *subqueries // Nil where there can be none.
+
 	// The rest is set in the clauses that may hold aggregates.
 	calls    *callSet
 	argument func(*syntax.Column) (*expr.Expr, error) // Takes the place of column inside an aggregate.
 	meanings map[syntax.Expr]*expr.Expr               // Receives what each part but a literal was bound to.
+	windows  *windowSet                               // Nil where there can be none.
+	// twins holds the subqueries so far by their text, so that GROUP BY and ORDER BY can repeat one of the select list.
+	twins map[string]*apply
 }
 
-// clauseOver returns a clause that sees only the columns of a scope.
+// clauseOver returns a clause that sees only the columns of a scope, and those of the queries around.
 func (b *binder) clauseOver(from *scope, name string) clause {
-	return clause{binder: b, name: name, column: func(c *syntax.Column) (*expr.Expr, error) {
-		return valueOf(from.column(c, nil))
+	return clause{binder: b, name: name, from: from, subqueries: &subqueries{}, column: func(c *syntax.Column) (*expr.Expr, error) {
+		return valueOf(b.resolve(from, c, nil))
 	}}
 }
 
@@ -48,8 +55,15 @@ func (c clause) dispatch(e syntax.Expr) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *syntax.Column:
 		return c.column(e)
+	case *syntax.Subquery:
+		return c.subquery(e)
 	case *syntax.Call:
-		if isAggregate(e.Name) {
+		switch {
+		case e.Over != nil, aggregate.IsWindow(e.Name):
+			return c.window(e)
+		case isGrouping(e.Name):
+			return c.grouping(e)
+		case aggregate.IsAggregate(e.Name):
 			return c.aggregate(e)
 		}
 	}
@@ -57,3 +71,12 @@ func (c clause) dispatch(e syntax.Expr) (*expr.Expr, error) {
 }
 
 func (c clause) condition(e syntax.Expr) (*expr.Expr, error) { return c.asCondition(e, c.bind) }
+
+// filter keeps the rows of input for which a condition holds.
+func (c clause) filter(input Node, e syntax.Expr) (Node, error) {
+	condition, err := c.condition(e)
+	if err != nil {
+		return nil, err
+	}
+	return c.subqueries.filter(input, condition), nil
+}

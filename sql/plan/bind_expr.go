@@ -5,6 +5,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/function"
 	"github.com/tarnlake/tarn/sql/syntax"
@@ -38,11 +39,22 @@ func (b *binder) call(at syntax.Position, name string, args ...*expr.Expr) (*exp
 	return place(at).check(expr.Call(b.Env, name, args...))
 }
 
-// build makes any expression but a column or an aggregate from its parts.
+func (b *binder) parameter(e *syntax.Parameter) (*expr.Expr, error) {
+	if e.Index >= len(b.Parameters) {
+		return nil, e.Errorf("no value was given for parameter %d (?)", e.Index+1)
+	}
+	return b.Parameters[e.Index], nil
+}
+
+// build makes any expression but a column, a subquery, an aggregate or a window function from its parts.
 func (b *binder) build(e syntax.Expr, part bindFunc) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *syntax.Variable:
 		return place(e.Position).check(b.Variable(e.Name))
+	case *syntax.Parameter:
+		return b.parameter(e)
+	case *syntax.Tuple:
+		return nil, e.Errorf("a row of values in parentheses can only be compared with another, or stand before IN")
 	case *syntax.Call:
 		return b.buildCall(e, part)
 	case *syntax.Logical:
@@ -65,11 +77,11 @@ func literal(e *syntax.Literal) (*expr.Expr, error) {
 	case syntax.NumberLiteral:
 		return place(e.Position).check(expr.Number(e.Text))
 	case syntax.StringLiteral:
-		return expr.Literal(types.BytesValue(e.Text), types.Of(types.Varchar)), nil
+		return text(e.Text), nil
 	case syntax.BinaryLiteral:
 		return expr.Literal(types.BytesValue(e.Text), types.Of(types.Varbinary)), nil
 	case syntax.BooleanLiteral:
-		return expr.Literal(types.BoolValue(e.Text == "TRUE"), types.Of(types.Boolean)), nil
+		return boolean(e.Text == "TRUE"), nil
 	default:
 		return null(), nil
 	}
@@ -78,6 +90,9 @@ func literal(e *syntax.Literal) (*expr.Expr, error) {
 func null() *expr.Expr { return expr.Literal(types.Value{}, types.Of(types.Null)) }
 
 func (b *binder) buildCall(e *syntax.Call, part bindFunc) (*expr.Expr, error) {
+	if left, ok := comparedRow(e); ok {
+		return b.buildRowTest(e.Name, left, e.Args[1:], part)
+	}
 	args, err := part.all(e.Args...)
 	if err != nil {
 		return nil, err
@@ -92,12 +107,15 @@ func (b *binder) buildCall(e *syntax.Call, part bindFunc) (*expr.Expr, error) {
 	if e.Star || e.Distinct {
 		return nil, e.Errorf("%s is not an aggregate function, so it takes neither * nor DISTINCT", e.Name)
 	}
+	if e.OrderBy != nil || e.IgnoreNulls {
+		return nil, e.Errorf("%s takes neither ORDER BY nor IGNORE NULLS", e.Name)
+	}
 	return bound, nil
 }
 
 // aggregateHint suggests an aggregate if name is nearer to one than to any scalar function.
 func aggregateHint(name string) string {
-	scalars := function.Names()
+	scalars, aggregateNames := function.Names(), aggregate.Names()
 	if _, isOperator := function.Infix(name); isOperator || slices.Contains(scalars, name) {
 		return ""
 	}
@@ -187,6 +205,9 @@ func (b *binder) buildCase(e *syntax.Case, part bindFunc) (*expr.Expr, error) {
 }
 
 func (b *binder) buildIn(e *syntax.In, part bindFunc) (*expr.Expr, error) {
+	if row, ok := e.Operand.(*syntax.Tuple); ok {
+		return b.buildRowTest("=", row, e.List, part)
+	}
 	operand, err := part(e.Operand)
 	if err != nil {
 		return nil, err

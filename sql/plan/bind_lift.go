@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+
+	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
@@ -14,6 +17,10 @@ type stage struct {
 	meanings map[syntax.Expr]*expr.Expr
 	missing  string // The message about a name that is not offered; empty if the input's columns pass through.
 
+	subqueries *subqueries
+	nullsKeys  bool // Whether even a constant key can become NULL, as in a ROLLUP.
+	offered    map[expr.ColumnID]bool
+
 	identical map[*expr.Expr]*expr.Expr
 	equal     map[string]*expr.Expr
 	keySizes  map[int]bool // Spares most parts the cost of a key.
@@ -21,7 +28,7 @@ type stage struct {
 
 func (q *selectBinder) newStage(missing string) *stage {
 	return &stage{
-		binder: q.binder, meanings: q.meanings, missing: missing,
+		binder: q.binder, meanings: q.meanings, missing: missing, subqueries: q.subqueries, offered: map[expr.ColumnID]bool{},
 		identical: map[*expr.Expr]*expr.Expr{}, equal: map[string]*expr.Expr{}, keySizes: map[int]bool{},
 	}
 }
@@ -29,6 +36,7 @@ func (q *selectBinder) newStage(missing string) *stage {
 // offer notes that above holds the value of below, and of any expression equal to it.
 func (s *stage) offer(below, above *expr.Expr) {
 	s.identical[below], s.equal[below.Key()], s.keySizes[s.size(below)] = above, above, true
+	s.offered[above.Column] = true
 }
 
 // find returns what holds the value of below, or nil.
@@ -48,8 +56,10 @@ func (s *stage) lift(e syntax.Expr) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *syntax.Column:
 		return s.liftWhole(e.Position, e.Name, below)
+	case *syntax.Subquery:
+		return s.liftSubquery(e, below)
 	case *syntax.Call:
-		if isAggregate(e.Name) {
+		if e.Over != nil || isGrouping(e.Name) || aggregate.IsAggregate(e.Name) {
 			return s.liftWhole(e.Position, below.Name, below)
 		}
 	}
@@ -64,15 +74,53 @@ func (s *stage) liftWhole(at syntax.Position, name string, below *expr.Expr) (*e
 	if above := s.findUnlessConstant(below); above != nil {
 		return above, nil
 	}
-	if s.missing != "" {
+	if s.missing == "" {
+		return below, nil
+	}
+	above := below.Replace(s.findPart)
+	if slices.ContainsFunc(above.Columns(), s.lacks) {
 		return nil, at.Errorf("%q %s", name, s.missing)
 	}
+	return above, nil
+}
+
+func (s *stage) findPart(below *expr.Expr) *expr.Expr {
+	if below.Op == expr.LiteralOp {
+		return below
+	}
+	if above := s.find(below); above != nil && !below.Volatile() {
+		return above
+	}
+	return nil
+}
+
+func (s *stage) lacks(id expr.ColumnID) bool { return !s.offered[id] && !s.isOuter(id) }
+
+// liftSubquery makes a subquery read what the operator offers, so that it can be joined above it.
+func (s *stage) liftSubquery(e *syntax.Subquery, below *expr.Expr) (_ *expr.Expr, err error) {
+	if above := s.find(below); above != nil {
+		return above, nil
+	}
+	a := s.subqueries.waiting[below.Column]
+	if a == nil || s.missing == "" {
+		return s.liftWhole(e.Position, below.Name, below)
+	}
+	if a.operands, err = bindFunc(s.lift).all(operandsOf(e)...); err != nil {
+		return nil, err
+	}
+	eachNode(a.query, func(node Node) { replaceIn(node, s.findPart) })
+	for _, column := range freeColumns(a.query) {
+		if s.lacks(column.ID) {
+			return nil, e.Errorf("%q, which this subquery reads, %s", column.Name, s.missing)
+		}
+	}
+	s.offer(below, below)
 	return below, nil
 }
 
 // findUnlessConstant leaves a literal as it is, because some functions need to see one.
 func (s *stage) findUnlessConstant(below *expr.Expr) *expr.Expr {
-	if below.Op == expr.LiteralOp {
+	if below.Op == expr.LiteralOp && (!s.nullsKeys || s.identical[below] == nil) {
 		return below
 	}
 	return s.find(below)

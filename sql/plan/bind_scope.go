@@ -11,8 +11,9 @@ import (
 
 // binding is a value that a name can stand for.
 type binding struct {
-	name  string
-	value *expr.Expr
+	name   string
+	value  *expr.Expr
+	hidden bool // From a star.
 }
 
 // namespace finds bindings without regard to case, unless some differ only by case.
@@ -35,16 +36,21 @@ func (m match) with(b *binding) match {
 	return m
 }
 
-func newNamespace(all []*binding) *namespace {
-	n := &namespace{all: all, exact: make(map[string]match, len(all)), folded: make(map[string]match, len(all))}
-	for _, b := range all {
+func newNamespace(all []*binding) *namespace { return &namespace{all: all} }
+
+// index waits for the first search, which most of the namespaces along a chain of joins never see.
+func (n *namespace) index() {
+	n.exact, n.folded = make(map[string]match, len(n.all)), make(map[string]match, len(n.all))
+	for _, b := range n.all {
 		folded := strings.ToLower(b.name)
 		n.exact[b.name], n.folded[folded] = n.exact[b.name].with(b), n.folded[folded].with(b)
 	}
-	return n
 }
 
 func (n *namespace) find(name string) match {
+	if n.exact == nil {
+		n.index()
+	}
 	if m, ok := n.exact[name]; ok {
 		return m
 	}
@@ -89,30 +95,47 @@ type scope struct {
 // literalWords read as column names when they are misspelt.
 var literalWords = []string{"DISTINCT", "NULL", "TRUE", "FALSE", "CURRENT_DATE", "CURRENT_TIMESTAMP"}
 
-// column resolves a name. An error also suggests from aliases, which the caller has tried.
-func (s *scope) column(c *syntax.Column, aliases *namespace) (*binding, error) {
-	if len(c.Qualifier) > 0 {
-		from, err := s.source(c.Position, c.Qualifier)
+// column resolves a name that may have a table before it and fields after it, and returns the names of those fields.
+// It returns nothing if the scope has no such column.
+func (s *scope) column(c *syntax.Column, catalog string) (_ *binding, fields []string, err error) {
+	parts := append(slices.Clip(c.Qualifier), c.Name)
+	for split := min(len(c.Qualifier), 3); split > 0; split-- {
+		from, err := s.source(c.Position, parts[:split], catalog)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
+		} else if from != nil && from.columns.find(parts[split]).binding != nil {
+			column, err := from.columns.one(syntax.Name{Position: c.Position, Text: parts[split]}, "in "+from.name)
+			return column, parts[split+1:], err
 		}
-		return from.columns.one(syntax.Name{Position: c.Position, Text: c.Name}, "in "+from.name)
 	}
-	m := s.columns.find(c.Name)
-	switch {
+	switch m := s.columns.find(parts[0]); {
+	case m.binding == nil, len(parts) > 1 && m.value.Type.IsScalar():
+		return nil, nil, nil
 	case m.ambiguous:
-		return nil, c.Errorf("column %q is ambiguous%s", c.Name, s.qualifiedChoices(c.Name))
-	case m.binding != nil:
-		return m.binding, nil
+		return nil, nil, c.Errorf("column %q is ambiguous%s", parts[0], s.qualifiedChoices(parts[0]))
+	default:
+		return m.binding, parts[1:], nil
+	}
+}
+
+// unknownColumn also suggests from aliases, which the caller has tried.
+func (s *scope) unknownColumn(c *syntax.Column, aliases *namespace, catalog string) error {
+	if len(c.Qualifier) > 0 {
+		from, _ := s.source(c.Position, c.Qualifier, catalog)
+		if from == nil {
+			return s.unknownSource(c.Position, c.Qualifier)
+		}
+		_, err := from.columns.one(syntax.Name{Position: c.Position, Text: c.Name}, "in "+from.name)
+		return err
 	}
 	candidates := slices.Concat(literalWords, s.columns.names())
 	if aliases != nil {
 		candidates = append(candidates, aliases.names()...)
 	}
 	if len(s.sources) == 0 {
-		return nil, c.Errorf("unknown column %q in a query without FROM%s", c.Name, suggest.Hint(c.Name, candidates))
+		return c.Errorf("unknown column %q in a query without FROM%s", c.Name, suggest.Hint(c.Name, candidates))
 	}
-	return nil, c.Errorf("unknown column %q%s", c.Name, suggest.Hint(c.Name, candidates))
+	return c.Errorf("unknown column %q%s", c.Name, suggest.Hint(c.Name, candidates))
 }
 
 func (s *scope) qualifiedChoices(name string) string {
@@ -128,8 +151,11 @@ func (s *scope) qualifiedChoices(name string) string {
 	return "; write " + strings.Join(choices, " or ")
 }
 
-// source resolves a table, or a database and a table.
-func (s *scope) source(at syntax.Position, qualifier []string) (*source, error) {
+// source resolves a table, which may have its database and catalog before it. It returns nil if there is none.
+func (s *scope) source(at syntax.Position, qualifier []string, catalog string) (*source, error) {
+	if len(qualifier) == 3 && qualifier[0] == catalog {
+		qualifier = qualifier[1:]
+	}
 	var found *source
 	for _, from := range s.sources {
 		if !slices.Equal(qualifier, []string{from.name}) && !slices.Equal(qualifier, []string{from.database, from.name}) {
@@ -139,9 +165,6 @@ func (s *scope) source(at syntax.Position, qualifier []string) (*source, error) 
 			return nil, at.Errorf("table %q is ambiguous; put its database before it", from.name)
 		}
 		found = from
-	}
-	if found == nil {
-		return nil, s.unknownSource(at, qualifier)
 	}
 	return found, nil
 }
@@ -155,24 +178,21 @@ func (s *scope) unknownSource(at syntax.Position, qualifier []string) error {
 		}
 		names = append(names, from.name, from.database+"."+from.name)
 	}
-	for _, part := range qualifier {
-		if m := s.columns.find(part); m.binding != nil && !m.value.Type.IsScalar() {
-			return at.Errorf("reading a field of the nested column %q is not supported", m.name)
-		}
-	}
 	return at.Errorf("unknown table %q in this clause%s", written, suggest.Hint(written, names))
 }
 
 // star returns the columns that * or t.* stands for.
-func (s *scope) star(star *syntax.Star) ([]*binding, error) {
+func (s *scope) star(star *syntax.Star, catalog string) ([]*binding, error) {
 	if len(s.sources) == 0 {
 		return nil, star.Errorf("* needs a FROM")
 	}
 	columns := s.columns
 	if len(star.Qualifier) > 0 {
-		from, err := s.source(star.Position, star.Qualifier)
+		from, err := s.source(star.Position, star.Qualifier, catalog)
 		if err != nil {
 			return nil, err
+		} else if from == nil {
+			return nil, s.unknownSource(star.Position, star.Qualifier)
 		}
 		columns = from.columns
 	}
@@ -184,7 +204,7 @@ func (s *scope) star(star *syntax.Star) ([]*binding, error) {
 		}
 		excepted[column] = true
 	}
-	return without(columns.all, excepted), nil
+	return slices.DeleteFunc(without(columns.all, excepted), func(b *binding) bool { return b.hidden }), nil
 }
 
 func without(bindings []*binding, unwanted map[*binding]bool) []*binding {

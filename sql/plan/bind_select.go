@@ -2,8 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"strconv"
 
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/syntax"
@@ -21,6 +19,10 @@ type selectBinder struct {
 	keys     []*expr.Expr
 	calls    callSet
 	meanings map[syntax.Expr]*expr.Expr
+
+	subqueries *subqueries
+	twins      map[string]*apply
+	windows    windowSet
 }
 
 // item is a column of the select list, bound over the FROM.
@@ -29,20 +31,30 @@ type item struct {
 	at         syntax.Position
 	written    syntax.Expr // Nil for a column of a star.
 	aggregated bool
+	windowed   bool
 	lifted     *expr.Expr // The value above the grouping.
 }
 
 // bindSelect returns a query's plan and its visible columns.
 func (b *binder) bindSelect(query *syntax.Select) (Node, []Column, error) {
+	if b.depth++; b.depth > syntax.MaxDepth {
+		return nil, nil, tooDeep(query)
+	}
+	defer func() { b.depth-- }()
+	for _, named := range query.With {
+		b.definitions[named].outer = b.outer
+	}
 	root, from, err := b.bindFrom(query.From)
 	if err != nil {
 		return nil, nil, err
 	}
 	q := &selectBinder{
 		binder: b, query: query, from: from, root: root,
-		calls: callSet{byKey: map[string]Column{}}, meanings: map[syntax.Expr]*expr.Expr{},
+		meanings: map[syntax.Expr]*expr.Expr{}, subqueries: &subqueries{}, twins: map[string]*apply{},
 	}
-	for _, resolve := range []func() error{q.bindItems, q.bindWhere, q.bindGroupBy, q.bindHaving, q.bindOrderBy} {
+	for _, resolve := range []func() error{
+		q.nameWindows, q.bindItems, q.bindWhere, q.bindGroupBy, q.bindHaving, q.bindQualify, q.bindOrderBy,
+	} {
 		if err := resolve(); err != nil {
 			return nil, nil, err
 		}
@@ -53,7 +65,10 @@ func (b *binder) bindSelect(query *syntax.Select) (Node, []Column, error) {
 
 // aggregating returns a clause in which aggregates may stand.
 func (q *selectBinder) aggregating(column, argument func(*syntax.Column) (*expr.Expr, error)) clause {
-	return clause{binder: q.binder, column: column, argument: argument, calls: &q.calls, meanings: q.meanings}
+	return clause{
+		binder: q.binder, column: column, from: q.from, subqueries: q.subqueries, twins: q.twins,
+		argument: argument, calls: &q.calls, meanings: q.meanings, windows: &q.windows,
+	}
 }
 
 func (q *selectBinder) bindItems() error {
@@ -79,7 +94,7 @@ func (q *selectBinder) bindItems() error {
 }
 
 func (q *selectBinder) bindStar(star *syntax.Star) error {
-	columns, err := q.from.star(star)
+	columns, err := q.from.star(star, q.Catalog)
 	if err != nil {
 		return err
 	}
@@ -92,7 +107,7 @@ func (q *selectBinder) bindStar(star *syntax.Star) error {
 func (q *selectBinder) bindItem(written syntax.SelectItem) error {
 	name, uses := written.Source, q.calls.uses
 	input := func(c *syntax.Column) (*expr.Expr, error) {
-		column, err := q.from.column(c, nil)
+		column, err := q.resolve(q.from, c, nil)
 		if err == nil && c == written.Expr {
 			name = column.name
 		}
@@ -103,8 +118,8 @@ func (q *selectBinder) bindItem(written syntax.SelectItem) error {
 		return err
 	}
 	q.items = append(q.items, &item{
-		binding: binding{cmp.Or(written.Alias, name), value},
-		at:      written.Expr.Pos(), written: written.Expr, aggregated: q.calls.uses > uses,
+		binding: binding{name: cmp.Or(written.Alias, name), value: value},
+		at:      written.Expr.Pos(), written: written.Expr, aggregated: q.calls.uses > uses, windowed: q.windows.readBy(value),
 	})
 	return nil
 }
@@ -119,76 +134,27 @@ func (q *selectBinder) itemNames(keep func(*item) bool) *namespace {
 	return newNamespace(bindings)
 }
 
-func (q *selectBinder) bindWhere() error {
+func (q *selectBinder) bindWhere() (err error) {
 	if q.query.Where == nil {
 		return nil
 	}
-	where := clause{binder: q.binder, name: "WHERE", column: func(c *syntax.Column) (*expr.Expr, error) {
-		if c.Qualifier == nil && q.from.columns.find(c.Name).binding == nil && q.outputs.find(c.Name).binding != nil {
+	where := q.clauseOver(q.from, "WHERE")
+	where.column = func(c *syntax.Column) (*expr.Expr, error) {
+		column, err := q.resolve(q.from, c, nil)
+		if err != nil && c.Qualifier == nil && q.from.columns.find(c.Name).binding == nil && q.outputs.find(c.Name).binding != nil {
 			return nil, c.Errorf("WHERE cannot see the alias %q; repeat its expression, or use HAVING", c.Name)
 		}
-		return valueOf(q.from.column(c, nil))
-	}}
-	condition, err := where.condition(q.query.Where)
-	q.root = &Filter{Input: q.root, Condition: condition}
+		return valueOf(column, err)
+	}
+	q.root, err = where.filter(q.root, q.query.Where)
 	return err
-}
-
-// inputFirst resolves a name below the grouping: to a column of the FROM, or else to an item without aggregates.
-func (q *selectBinder) inputFirst() func(*syntax.Column) (*expr.Expr, error) {
-	plain := q.itemNames(func(i *item) bool { return !i.aggregated })
-	return func(c *syntax.Column) (*expr.Expr, error) {
-		if c.Qualifier != nil {
-			return valueOf(q.from.column(c, nil))
-		}
-		input := q.from.columns.find(c.Name)
-		switch {
-		case input.binding != nil && !input.ambiguous:
-			return input.value, nil
-		case plain.find(c.Name).binding != nil:
-			return itemNamed(plain, c)
-		case input.binding == nil && q.outputs.find(c.Name).binding != nil:
-			return nil, c.Errorf("%q stands for an aggregate, which is not allowed here", c.Name)
-		default:
-			return valueOf(q.from.column(c, plain))
-		}
-	}
-}
-
-// outputFirst resolves a name above the grouping: to an item, or else to a column of the FROM.
-func (q *selectBinder) outputFirst(c *syntax.Column) (*expr.Expr, error) {
-	if c.Qualifier == nil && q.outputs.find(c.Name).binding != nil {
-		return itemNamed(q.outputs, c)
-	}
-	return valueOf(q.from.column(c, q.outputs))
-}
-
-func itemNamed(items *namespace, c *syntax.Column) (*expr.Expr, error) {
-	return valueOf(items.one(syntax.Name{Position: c.Position, Text: c.Name}, "in the select list"))
-}
-
-// itemAt returns the item that e gives the position of, or nil if e is not a whole number.
-func (q *selectBinder) itemAt(e syntax.Expr) (*item, error) {
-	number, ok := e.(*syntax.Literal)
-	if !ok || number.Kind != syntax.NumberLiteral {
-		return nil, nil
-	}
-	position, err := strconv.Atoi(number.Text)
-	switch {
-	case errors.Is(err, strconv.ErrSyntax):
-		return nil, nil
-	case position < 1 || position > len(q.items):
-		return nil, number.Errorf("position %s is not in the select list, which ends at %d", number.Text, len(q.items))
-	}
-	item := q.items[position-1]
-	return item, q.spend(number.Position, q.size(item.value))
 }
 
 func (q *selectBinder) bindGroupBy() error {
 	if q.query.GroupBy == nil {
 		return nil
 	}
-	groupBy := clause{binder: q.binder, name: "GROUP BY", column: q.inputFirst()}
+	groupBy := clause{binder: q.binder, name: "GROUP BY", column: q.inputFirst(), from: q.from, subqueries: q.subqueries, twins: q.twins}
 	var err error
 	q.keys, err = bindFunc(func(e syntax.Expr) (*expr.Expr, error) {
 		switch item, err := q.itemAt(e); {
@@ -196,7 +162,7 @@ func (q *selectBinder) bindGroupBy() error {
 			return nil, err
 		case item == nil:
 			return groupBy.bind(e)
-		case item.aggregated:
+		case item.aggregated, item.windowed:
 			return nil, e.Pos().Errorf("this position holds the aggregate %q, which is not allowed in GROUP BY", item.name)
 		default:
 			return item.value, nil
@@ -205,25 +171,31 @@ func (q *selectBinder) bindGroupBy() error {
 	return err
 }
 
-// bindHaving prefers a column that is a key of the grouping to an item of the same name.
 func (q *selectBinder) bindHaving() error {
 	if q.query.Having == nil {
 		return nil
 	}
-	var columns []*binding
-	for _, key := range q.keys {
-		if key.Op == expr.ColumnOp {
-			columns = append(columns, &binding{key.Name, key})
-		}
+	having := q.aggregating(q.keyFirst(), q.inputFirst())
+	having.name, having.windows = "HAVING", nil
+	condition, err := having.bind(q.query.Having)
+	if err == nil && q.windows.readBy(condition) {
+		return q.query.Having.Pos().Errorf("HAVING cannot see a window function; use QUALIFY")
 	}
-	keys := newNamespace(columns)
-	keyFirst := func(c *syntax.Column) (*expr.Expr, error) {
-		if key := keys.find(c.Name); c.Qualifier == nil && key.binding != nil && !key.ambiguous {
-			return key.value, nil
-		}
-		return q.outputFirst(c)
+	return err
+}
+
+// bindQualify prefers a column of the FROM to an item of the same name, as far as the grouping leaves it.
+func (q *selectBinder) bindQualify() error {
+	if q.query.Qualify == nil {
+		return nil
 	}
-	_, err := q.aggregating(keyFirst, q.inputFirst()).bind(q.query.Having)
+	keyFirst, grouped := q.keyFirst(), q.isGrouped()
+	_, err := q.aggregating(func(c *syntax.Column) (*expr.Expr, error) {
+		if input := q.from.columns.find(c.Name); !grouped && input.binding != nil && !input.ambiguous {
+			return valueOf(q.resolve(q.from, c, nil))
+		}
+		return keyFirst(c)
+	}, q.inputFirst()).bind(q.query.Qualify)
 	return err
 }
 

@@ -1,6 +1,12 @@
 package plan
 
-import "github.com/tarnlake/tarn/sql/expr"
+import (
+	"math"
+	"strconv"
+
+	"github.com/tarnlake/tarn/sql/expr"
+	"github.com/tarnlake/tarn/sql/syntax"
+)
 
 // stack puts the operators from Aggregate to Limit on the query's root, and returns the visible columns.
 func (q *selectBinder) stack() ([]Column, error) {
@@ -8,18 +14,16 @@ func (q *selectBinder) stack() ([]Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.query.Having != nil || q.query.OrderBy != nil {
-		q.drawOnce()
+	q.drawOnce(above, false)
+	if err := q.keep(q.query.Having, above); err != nil {
+		return nil, err
 	}
-	for _, item := range q.items {
-		above.identical[item.value] = item.lifted
+	if err := q.stackWindows(above); err != nil {
+		return nil, err
 	}
-	if q.query.Having != nil {
-		condition, err := q.asCondition(q.query.Having, above.lift)
-		if err != nil {
-			return nil, err
-		}
-		q.root = &Filter{Input: q.root, Condition: condition}
+	q.drawOnce(above, true)
+	if err := q.keep(q.query.Qualify, above); err != nil {
+		return nil, err
 	}
 	project, output := q.project()
 	if q.query.Distinct {
@@ -29,83 +33,72 @@ func (q *selectBinder) stack() ([]Column, error) {
 	if err := q.sort(above, project, output); err != nil {
 		return nil, err
 	}
-	if limit := q.query.Limit; limit != nil {
-		q.root = &Limit{Input: q.root, Offset: limit.Offset, Count: limit.Count}
-	}
-	return output, nil
+	return output, q.limit()
 }
 
-// group adds the Aggregate, if the query has one, and lifts the items above it.
-func (q *selectBinder) group() (*stage, error) {
-	if len(q.keys) == 0 && len(q.calls.all) == 0 {
-		for _, item := range q.items {
-			item.lifted = item.value
-		}
-		return q.newStage(""), nil
+// keep adds the filter of a HAVING or a QUALIFY, if there is one.
+func (q *selectBinder) keep(written syntax.Expr, above *stage) error {
+	if written == nil {
+		return nil
 	}
-	above := q.newStage("must be in GROUP BY or inside an aggregate function such as any_value")
-	node := &Aggregate{Input: q.root, Calls: q.calls.all}
-	for _, key := range q.keys {
-		// Two random keys differ, however alike they look.
-		if above.identical[key] != nil || above.find(key) != nil && !key.Volatile() {
-			continue
-		}
-		column := q.newColumn(key.String(), key.Type)
-		node.Keys = append(node.Keys, Computed{column, key})
-		above.offer(key, column.Ref())
+	condition, err := q.asCondition(written, above.lift)
+	if err == nil {
+		q.root = &Filter{Input: q.subqueries.attach(q.root, condition), Condition: condition}
 	}
-	for _, call := range node.Calls {
-		above.offer(call.Ref(), call.Ref())
-	}
-	q.root = node
-	for _, item := range q.items {
-		var err error
-		if item.written != nil {
-			item.lifted, err = above.lift(item.written)
-		} else {
-			item.lifted, err = above.liftWhole(item.at, item.name, item.value)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return above, nil
+	return err
 }
 
-// passThrough returns a Project that keeps all of input's columns.
-func passThrough(input Node) *Project {
-	project := &Project{Input: input}
-	for _, column := range input.Columns() {
-		project.pass(column.Name, column.Ref())
+func (q *selectBinder) limit() (err error) {
+	written := q.query.Limit
+	if written == nil {
+		return nil
 	}
-	return project
+	limit := &Limit{Input: q.root}
+	if limit.Offset, err = q.rowCount(written.Offset, written.OffsetParameter); err != nil {
+		return err
+	}
+	limit.Count, err = q.rowCount(written.Count, written.CountParameter)
+	limit.Count, q.root = min(limit.Count, math.MaxInt64-limit.Offset), limit
+	return err
 }
 
-// pass adds a column of the input, which keeps its ID.
-func (n *Project) pass(name string, ref *expr.Expr) Column {
-	column := Column{ID: ref.Column, Name: name, Type: ref.Type}
-	n.Outputs = append(n.Outputs, Computed{column, ref})
-	return column
+// rowCount also takes a parameter that is a string of digits, since some drivers send every value as text.
+func (b *binder) rowCount(written int64, parameter *syntax.Parameter) (int64, error) {
+	if parameter == nil {
+		return written, nil
+	}
+	value, err := b.parameter(parameter)
+	if err != nil {
+		return 0, err
+	}
+	digits := value.String()
+	if value.Type.IsString() {
+		digits = value.Value.Str
+	}
+	n, err := strconv.ParseUint(digits, 10, 64)
+	if err != nil {
+		return 0, parameter.Errorf("expected a number of rows for parameter %d (?), found %.40s", parameter.Index+1, value)
+	}
+	return int64(min(n, math.MaxInt64)), nil
 }
 
-func (q *selectBinder) compute(project *Project, name string, e *expr.Expr) Column {
-	column := q.newColumn(name, e.Type)
-	project.Outputs = append(project.Outputs, Computed{column, e})
-	return column
-}
-
-// drawOnce computes the random items early, so that HAVING and ORDER BY see the values that the user will.
-func (q *selectBinder) drawOnce() {
+// drawOnce computes the random items early, so that later clauses see the values that the user will.
+// It takes either the items with window functions or the others.
+func (q *selectBinder) drawOnce(above *stage, windowed bool) {
+	if q.query.Having == nil && q.query.Qualify == nil && q.query.OrderBy == nil {
+		return
+	}
 	var project *Project
 	for _, item := range q.items {
-		if !item.lifted.Volatile() {
-			continue
+		if item.windowed == windowed && item.lifted.Volatile() {
+			if project == nil {
+				project = passThrough(q.root)
+				q.root = project
+			}
+			q.subqueries.attachUnder(project, item.lifted)
+			item.lifted = q.compute(project, item.name, item.lifted).Ref()
 		}
-		if project == nil {
-			project = passThrough(q.root)
-			q.root = project
-		}
-		item.lifted = q.compute(project, item.name, item.lifted).Ref()
+		above.identical[item.value] = item.lifted
 	}
 }
 
@@ -115,7 +108,8 @@ func (q *selectBinder) project() (*Project, []Column) {
 	output := make([]Column, len(q.items))
 	passed := map[expr.ColumnID]bool{}
 	for i, item := range q.items {
-		if e := item.lifted; e.Op == expr.ColumnOp && !passed[e.Column] {
+		project.Input = q.subqueries.attach(project.Input, item.lifted)
+		if e := item.lifted; q.isInput(e) && !passed[e.Column] {
 			passed[e.Column] = true
 			output[i] = project.pass(item.name, e)
 		} else {
@@ -129,10 +123,9 @@ func (q *selectBinder) project() (*Project, []Column) {
 // distinct groups by the output, and replaces its columns with the groups' keys.
 func (q *selectBinder) distinct(output []Column) *stage {
 	above := q.newStage("must be in the select list to order a SELECT DISTINCT by it")
-	node := &Aggregate{Input: q.root}
-	for i, column := range output {
-		output[i] = q.newColumn(column.Name, column.Type)
-		node.Keys = append(node.Keys, Computed{output[i], column.Ref()})
+	node, keys := q.distinctRows(q.root, output)
+	for i := range output {
+		output[i] = keys[i]
 		above.offer(q.items[i].value, output[i].Ref())
 		q.items[i].lifted = output[i].Ref()
 	}
@@ -165,7 +158,8 @@ func (q *selectBinder) sort(above *stage, project *Project, output []Column) err
 				project = passThrough(q.root)
 				q.root = project
 			}
-			if value.Op == expr.ColumnOp {
+			project.Input = q.subqueries.attach(project.Input, value)
+			if q.isInput(value) {
 				column = project.pass(value.Name, value)
 			} else {
 				column = q.compute(project, value.String(), value)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/tarnlake/tarn/internal/suggest"
@@ -19,154 +20,192 @@ func (e *TableError) Error() string { return e.Err.Error() }
 // Unwrap returns the cause.
 func (e *TableError) Unwrap() error { return e.Err }
 
-// openTables decides what each name in a FROM means, and opens the stored tables.
+// storedTable is an opened table or view.
+type storedTable struct {
+	Table
+	database string
+}
+
+// openTables decides what each name in a FROM means, and opens the tables and views, and those that the views read.
 func (b *binder) openTables(query *syntax.Select) error {
-	finder := tableFinder{
-		database: b.Env.Database,
-		indexes:  map[syntax.TableName]int{},
-		stored:   map[*syntax.Table]int{},
-		named:    map[*syntax.Table]*syntax.NamedQuery{},
-		clauses:  map[*syntax.Select]*withClause{},
+	if b.stored == nil {
+		b.stored, b.named = map[*syntax.Table]storedTable{}, map[*syntax.Table]*definition{}
+		b.definitions = map[*syntax.NamedQuery]*definition{}
 	}
-	if err := finder.query(query, visibleQueries{}, 1); err != nil {
-		return err
+	f := tableFinder{binder: b, database: b.Env.Database, byName: map[syntax.TableName]*wanted{}}
+	f.query(query, visibleQueries{})
+	for depth := 0; f.err == nil && len(f.unopened) > 0; depth++ {
+		f.open(depth)
 	}
-	b.named, b.stored = finder.named, map[*syntax.Table]Table{}
-	if len(finder.names) == 0 {
-		return nil
+	if f.err != nil {
+		return f.err
 	}
-	tables, err := b.Open(finder.names)
-	if failed, ok := errors.AsType[*TableError](err); ok {
-		return finder.positions[failed.Index].Errorf("%w", failed.Err)
-	} else if err != nil {
-		return err
-	}
-	for table, index := range finder.stored {
-		b.stored[table] = tables[index]
+	for _, table := range f.all {
+		for _, use := range table.uses {
+			b.stored[use], b.named[use] = storedTable{table.Table, table.name.Database}, table.view
+		}
+		if table.view != nil {
+			table.view.uses = len(table.uses)
+		}
 	}
 	return nil
 }
 
-// withClause indexes the queries of one WITH.
-type withClause struct {
-	queries []*syntax.NamedQuery
-	byName  map[string]int
-	outer   visibleQueries
+// wanted is a table or a view, and the places that name it.
+type wanted struct {
+	Table
+	name   syntax.TableName
+	uses   []*syntax.Table
+	within *wanted // The view that names it first; nil for the statement.
+	view   *definition
 }
 
-// visibleQueries are the first count queries of a WITH, and those visible around it.
-type visibleQueries struct {
-	clause *withClause
-	count  int
-}
-
-// find returns the query of that name, if any, and the queries that it can see in turn.
-func (v visibleQueries) find(name string) (*syntax.NamedQuery, visibleQueries) {
-	for ; v.clause != nil; v = v.clause.outer {
-		if i, ok := v.clause.byName[name]; ok && i < v.count {
-			return v.clause.queries[i], visibleQueries{v.clause, i}
-		}
-	}
-	return nil, v
-}
-
-func (v visibleQueries) names() []string {
-	var names []string
-	for ; v.clause != nil; v = v.clause.outer {
-		for _, query := range v.clause.queries[:v.count] {
-			names = append(names, query.Name.Text)
-		}
-	}
-	return names
-}
-
-// tableFinder walks a statement as if each use of a WITH query were written out, and holds that to the parser's limits.
+// tableFinder walks a statement, and the WITH queries and views that it uses, once each.
 type tableFinder struct {
-	database  string
-	names     []syntax.TableName
-	positions []syntax.Position // Where each of names first stands.
-	indexes   map[syntax.TableName]int
-	stored    map[*syntax.Table]int
-	named     map[*syntax.Table]*syntax.NamedQuery
-	clauses   map[*syntax.Select]*withClause
-	leaves    int
+	*binder
+	database      string
+	within        *wanted
+	byName        map[syntax.TableName]*wanted
+	all, unopened []*wanted
+	nesting       int
+	err           error
 }
 
-func (f *tableFinder) query(query *syntax.Select, visible visibleQueries, depth int) error {
-	if depth > syntax.MaxDepth {
-		return query.Errorf("WITH queries are nested deeper than the limit of %d levels", syntax.MaxDepth)
+// fail keeps the first error. One in the text of a view is reported where the statement names that view.
+func (f *tableFinder) fail(err error) {
+	for view := f.within; view != nil; view = view.within {
+		err = inView(view.uses[0].Position, view.Name, err)
 	}
-	if query.With != nil {
-		clause, err := f.with(query, visible)
-		if err != nil {
-			return err
-		}
-		visible = visibleQueries{clause, len(query.With)}
-	}
-	if query.From == nil {
-		return f.countLeaf(query.Position)
-	}
-	return f.relation(query.From, visible, depth)
+	f.err = cmp.Or(f.err, err)
 }
 
-func (f *tableFinder) with(query *syntax.Select, outer visibleQueries) (*withClause, error) {
-	if clause := f.clauses[query]; clause != nil {
-		return clause, nil
+func (f *tableFinder) open(depth int) {
+	round := f.unopened
+	f.unopened = nil
+	names := make([]syntax.TableName, len(round))
+	for i, table := range round {
+		names[i] = table.name
 	}
-	clause := &withClause{queries: query.With, byName: map[string]int{}, outer: outer}
-	for i, named := range query.With {
-		if _, taken := clause.byName[named.Name.Text]; taken {
-			return nil, named.Name.Errorf("WITH defines %q twice", named.Name.Text)
+	tables, err := f.Open(names)
+	if failed, ok := errors.AsType[*TableError](err); ok {
+		f.within = round[failed.Index].within
+		f.fail(round[failed.Index].uses[0].Errorf("%w", failed.Err))
+		return
+	} else if f.err = err; err != nil {
+		return
+	}
+	for i, table := range round {
+		if table.Table = tables[i]; table.View != nil && f.err == nil {
+			f.expand(table, depth)
 		}
-		clause.byName[named.Name.Text] = i
 	}
-	f.clauses[query] = clause
-	return clause, nil
 }
 
-func (f *tableFinder) relation(relation syntax.Relation, visible visibleQueries, depth int) error {
-	switch r := relation.(type) {
-	case *syntax.Join:
-		if err := f.relation(r.Left, visible, depth); err != nil {
-			return err
-		}
-		return f.relation(r.Right, visible, depth)
-	case *syntax.Derived:
-		return f.query(r.Query, visible, depth+1)
+func (f *tableFinder) expand(view *wanted, depth int) {
+	f.within, f.database = view, view.View.Database
+	statement, err := syntax.Parse(view.View.Text)
+	query, ok := statement.(*syntax.Select)
+	switch {
+	case depth >= MaxViewDepth:
+		f.fail(errViewsTooDeep)
+	case err != nil:
+		f.fail(err)
+	case !ok || syntax.CountParameters(view.View.Text) > 0:
+		f.fail(errors.New("its text is not a query without parameters"))
 	default:
-		return f.table(r.(*syntax.Table), visible, depth)
+		view.view = &definition{name: view.Name, query: query, view: view.View}
+		f.query(query, visibleQueries{})
 	}
 }
 
-func (f *tableFinder) table(table *syntax.Table, visible visibleQueries, depth int) error {
+func tooDeep(query *syntax.Select) error {
+	return query.Errorf("WITH queries and views are nested deeper than the limit of %d levels", syntax.MaxDepth)
+}
+
+func (f *tableFinder) query(query *syntax.Select, visible visibleQueries) {
+	if f.nesting++; f.nesting > syntax.MaxDepth {
+		f.fail(tooDeep(query))
+	}
+	if f.err == nil {
+		visible = f.with(query.With, visible)
+		f.relation(query.From, visible)
+		f.exprs(query.Exprs(), visible)
+	}
+	f.nesting--
+}
+
+func (f *tableFinder) exprs(list []syntax.Expr, visible visibleQueries) {
+	for _, e := range list {
+		syntax.Subqueries(e, func(query *syntax.Select) { f.query(query, visible) })
+	}
+}
+
+func (f *tableFinder) with(queries []*syntax.NamedQuery, outer visibleQueries) visibleQueries {
+	if queries == nil {
+		return outer
+	}
+	clause := &withClause{queries: queries, byName: map[string]int{}, outer: outer}
+	for i, named := range queries {
+		if _, taken := clause.byName[named.Name.Text]; taken {
+			f.fail(named.Name.Errorf("WITH defines %q twice", named.Name.Text))
+		}
+		if clause.byName[named.Name.Text] = i; f.definitions[named] == nil {
+			f.definitions[named] = &definition{name: named.Name.Text, query: named.Query, columns: named.Columns}
+		}
+	}
+	return visibleQueries{clause, len(queries)}
+}
+
+func (f *tableFinder) relation(relation syntax.Relation, visible visibleQueries) {
+	switch r := relation.(type) {
+	case *syntax.Table:
+		f.table(r, visible)
+	case *syntax.Join:
+		f.relation(r.Left, visible)
+		f.relation(r.Right, visible)
+		f.exprs([]syntax.Expr{r.On}, visible)
+	case *syntax.Lateral:
+		f.relation(r.Input, visible)
+		f.exprs(r.Call.Args, visible)
+	case *syntax.Derived:
+		f.query(r.Query, visible)
+	case *syntax.Compound:
+		f.query(r.First, visible)
+		for _, step := range r.Steps {
+			f.query(step.Query, visible)
+		}
+	case *syntax.Values:
+		for _, row := range r.Rows {
+			f.exprs(row.Values, visible)
+		}
+	}
+}
+
+func (f *tableFinder) table(table *syntax.Table, visible visibleQueries) {
 	name := table.Name
-	if name.Database == "" {
-		if named, itsVisible := visible.find(name.Name); named != nil {
-			if name.Version != "" {
-				return table.Errorf("%q is a WITH query, which has no versions", name.Name)
-			}
-			if table.Partitions != nil {
-				return table.Errorf("%q is a WITH query, which has no partitions", name.Name)
-			}
-			f.named[table] = named
-			return f.query(named.Query, itsVisible, depth+1)
+	if named, itsVisible := visible.find(name.Name); named != nil && name.Database == "" {
+		f.named[table] = f.definitions[named]
+		if f.definitions[named].uses++; f.definitions[named].uses == 1 {
+			f.query(named.Query, itsVisible)
 		}
-		if name.Database = f.database; name.Database == "" {
-			return table.Errorf("no database is selected for table %q: write database.%s, or run USE database first%s",
-				name.Name, name.Name, suggest.Hint(name.Name, visible.names()))
+		if err := checkPlainUse(table, "a WITH query"); err != nil {
+			f.fail(err)
 		}
+		return
 	}
-	if _, seen := f.indexes[name]; !seen {
-		f.indexes[name] = len(f.names)
-		f.names, f.positions = append(f.names, name), append(f.positions, table.Position)
+	name.Catalog, name.Database = "", cmp.Or(name.Database, f.database)
+	switch catalog := table.Name.Catalog; {
+	case catalog != "" && catalog != f.Catalog:
+		f.fail(table.Errorf("unknown catalog %q%s", catalog, suggest.Hint(catalog, []string{f.Catalog})))
+	case name.Database == "":
+		f.fail(table.Errorf("no database is selected for table %q: write database.%s, or run USE database first%s",
+			name.Name, name.Name, suggest.Hint(name.Name, visible.names())))
+	case len(f.all) >= MaxScans:
+		f.fail(tooManyScans(table.Position))
 	}
-	f.stored[table] = f.indexes[name]
-	return f.countLeaf(table.Position)
-}
-
-func (f *tableFinder) countLeaf(at syntax.Position) error {
-	if f.leaves++; f.leaves > syntax.MaxTables {
-		return at.Errorf("the statement joins more than the limit of %d tables, counting each use of a WITH query", syntax.MaxTables)
+	if f.byName[name] == nil {
+		f.byName[name] = &wanted{name: name, within: f.within}
+		f.all, f.unopened = append(f.all, f.byName[name]), append(f.unopened, f.byName[name])
 	}
-	return nil
+	f.byName[name].uses = append(f.byName[name].uses, table)
 }

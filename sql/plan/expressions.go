@@ -42,6 +42,8 @@ func EachExpression(node Node, visit func(**expr.Expr)) {
 		}
 	case *Explode:
 		v(&n.Value)
+	case *apply:
+		v.list(n.operands)
 	case *Values:
 		for _, row := range n.Rows {
 			v.list(row)
@@ -103,15 +105,13 @@ func eachColumnUse(node Node, visit func(*Column)) {
 	case *Fetch:
 		visit(&n.Locator)
 	case *Window:
-		for i := range n.Partition {
-			visit(&n.Partition[i])
-		}
+		eachOf(n.Partition, visit)
 		order = n.Order
+	case *apply:
+		eachOf(n.values, visit)
 	case *Union:
 		for _, branch := range n.Branches {
-			for i := range branch.Take {
-				visit(&branch.Take[i])
-			}
+			eachOf(branch.Take, visit)
 		}
 	}
 	for i := range order {

@@ -17,7 +17,7 @@ var columnOnlyTypes = sync.OnceValue(func() map[string]types.Type {
 	return map[string]types.Type{
 		"BYTE": types.Of(types.TinyInt), "SHORT": types.Of(types.SmallInt), "LONG": types.Of(types.BigInt),
 		"LARGEINT": types.DecimalOf(types.MaxPrecision, 0), "JSON": types.Of(types.Varchar), "JSONB": types.Of(types.Varchar),
-		"VARIANT": {Kind: types.Opaque, Name: "VARIANT"},
+		"VARIANT": types.Variant(),
 	}
 })
 

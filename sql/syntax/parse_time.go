@@ -10,6 +10,7 @@ var units = map[string]string{
 	"DAY": "days", "HOUR": "hours", "MINUTE": "minutes", "SECOND": "seconds",
 	"YEARS": "years", "QUARTERS": "quarters", "MONTHS": "months", "WEEKS": "weeks",
 	"DAYS": "days", "HOURS": "hours", "MINUTES": "minutes", "SECONDS": "seconds",
+	"MILLISECOND": "milliseconds", "MICROSECOND": "microseconds", "MILLISECONDS": "milliseconds", "MICROSECONDS": "microseconds",
 }
 
 // dateParts gives the function for each part that EXTRACT knows.
@@ -42,7 +43,7 @@ func (p *parser) interval() interval {
 	return interval{amount, p.unit()}
 }
 
-func (p *parser) unit() string { return choose(p, units, "a unit from YEAR to SECOND") }
+func (p *parser) unit() string { return choose(p, units, "a unit from YEAR to MICROSECOND") }
 
 func (p *parser) extract(at Position) Expr {
 	function := choose(p, dateParts, "a part of a date, such as YEAR")
