@@ -26,6 +26,8 @@ const (
 	idempotent                     // A repeated row changes nothing.
 	ordered                        // ORDER BY among the arguments shapes the result.
 	alwaysUnique                   // DISTINCT is implied.
+	picks                          // The result is that of the one row whose last argument is least, or greatest.
+	holistic                       // States are too large to merge for each row of a window.
 )
 
 // table lists every aggregate and window function.
@@ -35,17 +37,17 @@ func table() []definition {
 		{"count", "[value...]", bigint, 0, "the number of rows, or of those in which no argument is NULL"},
 		{"multi_distinct_count", "value...", bigint, alwaysUnique, "COUNT(DISTINCT ...)"},
 		{"count_if", "boolean", bigint, 0, "the number of rows for which the condition is true"},
-		{"approx_count_distinct ndv", "scalar", bigint, idempotent, "the number of distinct values, to within about 1%"},
+		{"approx_count_distinct ndv", "scalar", bigint, idempotent | holistic, "the number of distinct values, to within about 1%"},
 		{"sum", "number", sumType, 0, "the sum"},
 		{"multi_distinct_sum", "number", sumType, alwaysUnique, "SUM(DISTINCT ...)"},
 		{"avg", "number", averageType, 0, "the mean"},
-		{"min", "value", likeFirst, idempotent, "the least value"},
-		{"max", "value", likeFirst, idempotent, "the greatest value"},
-		{"min_by", "value, scalar", likeFirst, idempotent, "the first argument in a row where the second is least"},
-		{"max_by", "value, scalar", likeFirst, idempotent, "the first argument in a row where the second is greatest"},
-		{"any_value any", "value", likeFirst, idempotent, "any value that is not NULL"},
-		{"bool_and booland_agg", "boolean", boolean, idempotent, "whether all values are true"},
-		{"bool_or boolor_agg", "boolean", boolean, idempotent, "whether any value is true"},
+		{"min", "value", likeFirst, idempotent | picks, "the least value"},
+		{"max", "value", likeFirst, idempotent | picks, "the greatest value"},
+		{"min_by", "value, scalar", likeFirst, idempotent | picks, "the first argument in a row where the second is least"},
+		{"max_by", "value, scalar", likeFirst, idempotent | picks, "the first argument in a row where the second is greatest"},
+		{"any_value any", "value", likeFirst, idempotent | picks, "any value that is not NULL"},
+		{"bool_and booland_agg", "boolean", boolean, idempotent | picks, "whether all values are true"},
+		{"bool_or boolor_agg", "boolean", boolean, idempotent | picks, "whether any value is true"},
 		{"group_bit_and", "integer", likeFirst, idempotent, "the bitwise AND"},
 		{"group_bit_or", "integer", likeFirst, idempotent, "the bitwise OR"},
 		{"group_bit_xor", "integer", likeFirst, 0, "the bitwise XOR"},
@@ -56,14 +58,14 @@ func table() []definition {
 		{"covar covar_pop", "double, double", double, 0, "the population covariance"},
 		{"covar_samp", "double, double", double, 0, "the sample covariance"},
 		{"corr", "double, double", double, 0, "Pearson's correlation coefficient"},
-		{"median", "double", double, 0, "the percentile 0.5"},
-		{"percentile percentile_cont", "double, fraction", double, 0, "the exact percentile, interpolated between neighbours"},
-		{"percentile_approx", "double, fraction[, size]", double, 0, "an estimate in bounded memory, exact up to 8,192 values; the size is ignored"},
-		{"group_concat", "string[, separator]", returns(types.Varchar), ordered, "the strings joined, by default with a comma"},
-		{"array_agg", "value", arrayType, ordered, "an array of the values, NULLs included"},
-		{"collect_list group_array", "value[, size]", arrayType, ordered, "an array of the values that are not NULL"},
-		{"collect_set group_uniq_array", "value[, size]", arrayType, ordered | alwaysUnique, "an array of the distinct values that are not NULL"},
-		{"map_agg", "scalar, value", mapType, 0, "a map with one of the values of each key that is not NULL"},
+		{"median", "double", double, holistic, "the percentile 0.5"},
+		{"percentile percentile_cont", "double, fraction", double, holistic, "the exact percentile, interpolated between neighbours"},
+		{"percentile_approx", "double, fraction[, size]", double, holistic, "an estimate in bounded memory, exact up to 8,192 values; the size is ignored"},
+		{"group_concat", "string[, separator]", returns(types.Varchar), ordered | holistic, "the strings joined, by default with a comma"},
+		{"array_agg", "value", arrayType, ordered | holistic, "an array of the values, NULLs included"},
+		{"collect_list group_array", "value[, size]", arrayType, ordered | holistic, "an array of the values that are not NULL"},
+		{"collect_set group_uniq_array", "value[, size]", arrayType, ordered | alwaysUnique | holistic, "an array of the distinct values that are not NULL"},
+		{"map_agg", "scalar, value", mapType, idempotent | holistic, "a map with one of the values of each key that is not NULL"},
 
 		{"row_number", "", bigint, window, "the row's number in its partition, from 1"},
 		{"rank", "", bigint, window, "the number of the first row that ties with this one"},

@@ -119,6 +119,8 @@ func (e *execution) operatorOf(node plan.Node) operator {
 		return e.newSharedScan(n)
 	case *plan.GroupingSets:
 		return e.newGroupingSets(n)
+	case *plan.Window:
+		return e.newWindow(n)
 	case *plan.Explode:
 		return e.newExplode(n)
 	}
