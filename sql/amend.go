@@ -19,11 +19,12 @@ import (
 // amendment is one attempt at an UPDATE or a DELETE.
 type amendment struct {
 	*storing
-	writer *write.Writer
-	result *Result
-	table  *syntax.Table
-	where  syntax.Expr
-	rows   atomic.Int64
+	session *Session
+	writer  *write.Writer
+	result  *Result
+	table   *syntax.Table
+	where   syntax.Expr
+	rows    atomic.Int64
 }
 
 // amend runs an UPDATE or, without Set, a DELETE.
@@ -39,7 +40,7 @@ func (s *Session) amend(ctx context.Context, update *syntax.Update, partition []
 	}
 	var last *amendment
 	outcome, err := table.Amend(ctx, write.Job{Static: p.static, Named: p.named, Zone: result.variables.zone}, func(w *write.Writer) error {
-		last = &amendment{storing: s.newStoring(w.Schema(), result), writer: w, result: result, table: target, where: update.Where}
+		last = &amendment{storing: s.newStoring(w.Schema(), result), session: s, writer: w, result: result, table: target, where: update.Where}
 		if update.Set == nil {
 			return last.delete(ctx)
 		}
@@ -57,14 +58,19 @@ func (a *amendment) plan(ctx context.Context, values []syntax.Expr, fields []int
 		values = append(values, &syntax.Column{Position: a.table.Position, Name: a.schema.Fields[field].Name})
 	}
 	rows, binding := a.writer.Rows(), a.Context
-	binding.Open = func([]syntax.TableName) ([]plan.Table, error) {
+	others := &opener{session: a.session, variables: a.result.variables}
+	binding.Open = func(names []syntax.TableName) ([]plan.Table, error) {
+		if others.opened != nil { // The first call is for the target, and the rest are for subqueries.
+			return others.openAll(ctx, names)
+		}
+		others.opened = []*scan.Table{rows}
 		return []plan.Table{{Name: rows.Name(), Fields: a.schema.Fields}}, nil
 	}
 	statement = exec.Statement{Env: a.Env, Settings: a.result.variables.Settings, Budget: a.result.meter.budget}
 	if statement.Query, err = plan.BindChange(a.table, a.where, values, rowIDs, binding); err != nil {
 		return statement, err
 	}
-	statement.Files, err = optimize.Optimize(ctx, statement.Query, []*scan.Table{rows}, a.Env, statement.Settings)
+	statement.Files, err = optimize.Optimize(ctx, statement.Query, others.opened, a.Env, statement.Settings)
 	a.result.meter.files = statement.Files
 	return statement, err
 }

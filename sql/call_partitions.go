@@ -113,6 +113,10 @@ func (c *call) filteredPartitions(schema *snapshot.Schema) (func([]types.Value) 
 	for _, field := range schema.PartitionFields() {
 		keys.Fields = append(keys.Fields, schema.Fields[field])
 	}
+	var hasSubquery bool
+	if syntax.Subqueries(condition, func(*syntax.Select) { hasSubquery = true }); hasSubquery {
+		return nil, errors.New("a condition on partitions cannot have a subquery")
+	}
 	binding.Open = func([]syntax.TableName) ([]plan.Table, error) { return []plan.Table{keys}, nil }
 	query, err := plan.BindChange(&syntax.Table{Name: syntax.TableName{Database: "sys", Name: keys.Name}}, condition, nil, false, binding)
 	if err != nil {

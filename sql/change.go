@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/tabledef"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -52,12 +51,9 @@ func (s *Session) writeTable(ctx context.Context, name syntax.TableName, result 
 	if err != nil {
 		return write.Table{}, nil, err
 	}
-	if result.meter.budget == nil {
-		result.meter.budget = memory.NewBudget(result.variables.memoryLimit)
-	}
 	path, err := s.catalog.Locate(ctx, full.Database, full.Table)
 	return write.Table{
-		Path: path, Name: full.String(), Commit: s.commit, Threads: result.variables.Threads, Budget: result.meter.budget,
+		Path: path, Name: full.String(), Commit: s.commit, Threads: result.variables.Threads, Budget: result.budget(),
 	}, schema, err
 }
 
@@ -79,7 +75,7 @@ type storing struct {
 }
 
 func (s *Session) newStoring(schema *snapshot.Schema, result *Result) *storing {
-	return &storing{Context: s.bindContext(result.variables), schema: schema, rounded: map[int]string{}}
+	return &storing{Context: s.bindContext(result.variables, result.parameters...), schema: schema, rounded: map[int]string{}}
 }
 
 // converter is one goroutine's conversion of one type for one field.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tarnlake/tarn/internal/tabledef"
-	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/sql/ddl"
@@ -19,7 +18,7 @@ import (
 func changesDefinitions(statement syntax.Statement) bool {
 	switch statement.(type) {
 	case *syntax.CreateDatabase, *syntax.DropDatabase, *syntax.CreateTable, *syntax.DropTable, *syntax.AlterTable,
-		*syntax.RenameTable, *syntax.DropPartitions:
+		*syntax.RenameTable, *syntax.DropPartitions, *syntax.CreateView, *syntax.DropView:
 		return true
 	}
 	return false
@@ -43,6 +42,10 @@ func (s *Session) define(ctx context.Context, statement syntax.Statement, result
 		return ddl.Blame(s.createTable(ctx, d, result), d.Table, d.Options, d.Columns)
 	case *syntax.DropTable:
 		return s.onTable(d.Table, d.IfExists, func(name catalog.Name) error { return s.catalog.DropTable(ctx, name) })
+	case *syntax.CreateView:
+		return s.onTable(d.View, false, func(name catalog.Name) error { return s.createView(ctx, d, name, result) })
+	case *syntax.DropView:
+		return s.onTable(d.View, d.IfExists, func(name catalog.Name) error { return catalog.DropView(ctx, s.catalog, name) })
 	case *syntax.AlterTable:
 		return s.onTable(d.Table, d.IfExists, func(name catalog.Name) error {
 			notices, err := catalog.Alter(ctx, s.catalog, name, s.commit, func(draft *tabledef.Draft) error {
@@ -55,6 +58,9 @@ func (s *Session) define(ctx context.Context, statement syntax.Statement, result
 		return s.onTable(d.Table, false, func(from catalog.Name) error {
 			if _, _, err := catalog.Definition(ctx, s.catalog, from); err != nil {
 				return excuse(err, catalog.ErrMissing, d.IfExists)
+			}
+			if err := s.checkCatalog(d.To.Name.Catalog); err != nil {
+				return err
 			}
 			to := catalog.Name{Database: cmp.Or(d.To.Name.Database, from.Database), Table: d.To.Name.Name}
 			return catalog.Rename(ctx, s.catalog, from, to, s.commit)
@@ -80,7 +86,9 @@ func blame(at syntax.Position, err error) error {
 // fullName puts a table that is to be changed in the current database, unless it names another.
 func (s *Session) fullName(name syntax.TableName) (catalog.Name, error) {
 	full := catalog.Name{Database: cmp.Or(name.Database, s.database), Table: name.Name}
-	if full.Database == "" {
+	if err := s.checkCatalog(name.Catalog); err != nil {
+		return full, err
+	} else if full.Database == "" {
 		return full, fmt.Errorf("no database is selected for table %q: write database.%s, or run USE database first", name.Name, name.Name)
 	} else if strings.Contains(name.Name, "$") {
 		return full, fmt.Errorf("%s can only be read", full)
@@ -149,24 +157,27 @@ func (s *Session) sources(ctx context.Context, c *syntax.CreateTable, result *Re
 	if err != nil {
 		return from, err
 	}
-	for _, column := range statement.Query.Output {
-		from.Query = append(from.Query, types.Field{Name: column.Name, Type: column.Type.Nullable()})
-	}
+	from.Query = outputFields(statement.Query)
 	return from, nil
 }
 
 func (s *Session) showCreateTable(ctx context.Context, table syntax.Table, result *Result) error {
 	schema, err := s.definition(ctx, table)
-	if err != nil {
+	if errors.Is(err, catalog.ErrMissing) && s.showCreateView(ctx, table, result) == nil {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	name, text := table.Name.Name, ddl.Render(table.Name.Name, schema, s.variables.zone)
+	return s.listDefinition(result, "Table", table.Name.Name, ddl.Render(table.Name.Name, schema, s.variables.zone))
+}
+
+func (s *Session) listDefinition(result *Result, kind, name, text string) error {
 	var lines [][]string
 	for line := range strings.SplitSeq(text, "\n") {
 		lines = append(lines, []string{choose(lines == nil, name, ""), line})
 	}
 	result.asTable = textSource(lines)
-	return s.list(result, textColumns("Table", "Create Table"), [][]string{{name, text}}, nil)
+	return s.list(result, textColumns(kind, "Create "+kind), [][]string{{name, text}}, nil)
 }
 
 func (s *Session) showGroups(ctx context.Context, result *Result) error {

@@ -11,11 +11,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/output"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
+	"github.com/tarnlake/tarn/sql/expr"
 )
 
 // Result is a statement's answer. It is read once, by [Result.Records] or [Result.Write], and rows are computed only
@@ -28,10 +30,22 @@ type Result struct {
 	taken     atomic.Bool
 	notices   []string
 	asTable   arrowbatch.Source // Stands in for source in the table format, whose cells have one line.
+
+	text       string
+	parameters []*expr.Expr
+	cache      *cache.Cache // Nil for a statement that writes, which must see the files themselves.
+	mostMemory int64
+	killed     context.Context
+	kill       func()
 }
 
-func newResult(v variables, start time.Time) *Result {
-	return &Result{variables: v, meter: meter{start: start}}
+func (s *Session) newResult(statement *Statement) *Result {
+	r := &Result{variables: s.variables, text: statement.text, mostMemory: s.warehouse.mostMemory}
+	r.meter.start = time.Now().Add(-statement.parsing)
+	if r.killed, r.kill = context.WithCancel(context.Background()); !statement.Writes() {
+		r.cache = s.warehouse.cache
+	}
+	return r
 }
 
 // Column describes a column of a result.
@@ -134,13 +148,14 @@ func (r *Result) Write(ctx context.Context, w io.Writer, options WriteOptions) (
 	return err
 }
 
-func (r *Result) run(ctx context.Context, push func(int, *vector.Batch) error) (err error) {
-	defer fault.Recover(&err)
-	if err := ctx.Err(); err != nil || r.source == nil {
-		return err
+func (r *Result) run(ctx context.Context, push func(int, *vector.Batch) error) error {
+	if r.source == nil {
+		return ctx.Err()
 	}
-	return r.source(r.meter.counted(ctx), func(worker int, batch *vector.Batch) error {
-		r.meter.rows.Add(int64(batch.Len))
-		return push(worker, batch)
+	return r.within(ctx, func(ctx context.Context) error {
+		return r.source(ctx, func(worker int, batch *vector.Batch) error {
+			r.meter.rows.Add(int64(batch.Len))
+			return push(worker, batch)
+		})
 	})
 }

@@ -3,10 +3,12 @@ package sql
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/function"
 	"github.com/tarnlake/tarn/sql/plan"
 	"github.com/tarnlake/tarn/sql/syntax"
@@ -15,10 +17,15 @@ import (
 // Session holds a current database and variables. It belongs to one goroutine at a time; its results are independent
 // of it and of each other.
 type Session struct {
+	warehouse *Warehouse
 	catalog   catalog.Catalog
 	database  string
 	variables variables
 	commit    CommitOptions
+
+	client   Client
+	id       int64
+	activity atomic.Pointer[activity]
 }
 
 // Database returns the current database, or "" if there is none.
@@ -33,28 +40,39 @@ func (s *Session) Set(name, value string) error {
 	return v.assign(&s.variables, value)
 }
 
+// Zone returns the session's time_zone.
+func (s *Session) Zone() *time.Location { return s.variables.zone }
+
 // Query parses exactly one statement and gives it to [Session.Run].
-func (s *Session) Query(ctx context.Context, text string) (*Result, error) {
-	statement, err := parse(func() (syntax.Statement, error) { return syntax.Parse(text) })
+func (s *Session) Query(ctx context.Context, text string, arguments ...any) (*Result, error) {
+	statement, err := Prepare(text)
 	if err != nil {
 		return nil, err
 	}
-	return s.Run(ctx, statement)
+	return s.Run(ctx, statement, arguments...)
 }
 
-// Run carries out SET and USE at once. A query is planned against the tables as they are now, and runs when its
+// Run carries out SET, USE and writes at once. A query is planned against the tables as they are now, and runs when its
 // result is read. A statement that fails leaves the session as it was.
-func (s *Session) Run(ctx context.Context, statement *Statement) (_ *Result, err error) {
+//
+// Each ? takes an argument: nil, a bool, an integer, a float, a string, a []byte, a [time.Time], a [Number] or a [Typed].
+func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...any) (_ *Result, err error) {
 	defer fault.Recover(&err)
-	if err := ctx.Err(); err != nil {
+	if s.client.ReadOnly && statement.Writes() {
+		return nil, fmt.Errorf("%w, so it cannot change rows, tables or files", ErrReadOnly)
+	}
+	result := s.newResult(statement)
+	if result.parameters, err = parameters(statement, arguments, s.variables.zone); err != nil {
 		return nil, err
 	}
-	result := newResult(s.variables, time.Now().Add(-statement.parsing))
-	if err := s.start(result.meter.counted(ctx), statement.parsed, result); err != nil {
-		return nil, err
-	}
-	if !statement.HasRows() {
+	s.note(result)
+	err = result.within(ctx, func(ctx context.Context) error { return s.start(ctx, statement.parsed, result) })
+	if err != nil || !statement.HasRows() {
 		result.meter.stop()
+		s.note(result)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return result, nil
 }
@@ -75,7 +93,7 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 	case *syntax.Use:
 		return s.use(ctx, statement.Database)
 	case *syntax.Set:
-		changed, err := s.assigned(statement.Assignments)
+		changed, err := s.assigned(statement.Assignments, result.parameters)
 		if err == nil {
 			s.variables = changed
 		}
@@ -84,6 +102,12 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 		return s.showDatabases(ctx, statement, result)
 	case *syntax.ShowTables:
 		return s.showTables(ctx, statement, result)
+	case *syntax.ShowViews:
+		return s.showViews(ctx, statement, result)
+	case *syntax.ShowCreateView:
+		return s.showCreateView(ctx, statement.View, result)
+	case *syntax.ShowFunctions:
+		return s.showFunctions(statement, result)
 	case *syntax.ShowVariables:
 		return s.showVariables(statement, result)
 	case *syntax.ShowCreateTable:
@@ -108,7 +132,7 @@ func (s *Session) use(ctx context.Context, database string) error {
 }
 
 // assigned returns the session's variables with assignments made in order.
-func (s *Session) assigned(assignments []syntax.Assignment) (variables, error) {
+func (s *Session) assigned(assignments []syntax.Assignment, parameters []*expr.Expr) (variables, error) {
 	changed := s.variables
 	for _, assignment := range assignments {
 		v, err := findVariable(assignment.Name)
@@ -117,7 +141,7 @@ func (s *Session) assigned(assignments []syntax.Assignment) (variables, error) {
 		}
 		value := v.defaultText()
 		if assignment.Value != nil {
-			literal, err := plan.BindConstant(assignment.Value, s.bindContext(changed))
+			literal, err := plan.BindConstant(assignment.Value, s.bindContext(changed, parameters...))
 			if err != nil {
 				return changed, err
 			}
@@ -130,9 +154,18 @@ func (s *Session) assigned(assignments []syntax.Assignment) (variables, error) {
 	return changed, nil
 }
 
-func (s *Session) bindContext(v variables) plan.Context {
-	return plan.Context{
-		Env:      &function.Env{Zone: v.zone, Now: time.Now(), Database: s.database, StrictCast: v.strictCast},
-		Variable: v.literal,
+func (s *Session) bindContext(v variables, parameters ...*expr.Expr) plan.Context {
+	env := &function.Env{
+		Zone: v.zone, Now: time.Now(), Database: s.database, User: s.client.User, ConnectionID: s.id,
+		MemoryLimit: min(v.memoryLimit, s.warehouse.mostMemory), StrictCast: v.strictCast,
 	}
+	return plan.Context{Env: env, Variable: v.literal, Parameters: parameters, Catalog: s.warehouse.name}
+}
+
+// checkCatalog refuses the name of another catalog.
+func (s *Session) checkCatalog(name string) error {
+	if name == "" || name == s.warehouse.name {
+		return nil
+	}
+	return fmt.Errorf("the catalog %q %w; this warehouse is the catalog %q", name, catalog.ErrMissing, s.warehouse.name)
 }

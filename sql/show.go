@@ -11,7 +11,10 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
 	"github.com/tarnlake/tarn/snapshot"
+	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/expr"
+	"github.com/tarnlake/tarn/sql/function"
+	"github.com/tarnlake/tarn/sql/plan"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
@@ -30,11 +33,27 @@ func (s *Session) showTables(ctx context.Context, show *syntax.ShowTables, resul
 	if database == "" {
 		return errNoDatabase
 	}
-	names, err := s.catalog.Tables(ctx, database)
+	names, _, err := s.tablesAndViews(ctx, database)
 	if err != nil {
 		return err
 	}
 	return s.list(result, textColumns("Tables_in_"+database), oneColumn(names), show.Like)
+}
+
+func (s *Session) showFunctions(show *syntax.ShowFunctions, result *Result) error {
+	var rows [][]string
+	for _, f := range append(function.List(), aggregate.List()...) {
+		rows = append(rows, []string{f.Name, f.Kind, f.Signature, strings.ReplaceAll(f.Summary, "`", "")})
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return s.list(result, textColumns("Function Name", "Kind", "Signature", "Description"), rows, lowered(show.Like))
+}
+
+func lowered(pattern *string) *string {
+	if pattern == nil {
+		return nil
+	}
+	return new(strings.ToLower(*pattern))
 }
 
 func (s *Session) showVariables(show *syntax.ShowVariables, result *Result) error {
@@ -43,30 +62,50 @@ func (s *Session) showVariables(show *syntax.ShowVariables, result *Result) erro
 		value, original := v.text(s.variables), v.defaultText()
 		rows = append(rows, []string{v.name, value, original, choose(value != original, "1", "0")})
 	}
-	pattern := show.Like
-	if pattern != nil {
-		pattern = new(strings.ToLower(*pattern))
-	}
-	return s.list(result, textColumns("Variable_name", "Value", "Default_Value", "Changed"), rows, pattern)
+	return s.list(result, textColumns("Variable_name", "Value", "Default_Value", "Changed"), rows, lowered(show.Like))
 }
 
 func (s *Session) describe(ctx context.Context, name syntax.TableName, result *Result) error {
 	if name.Database = cmp.Or(name.Database, s.database); name.Database == "" {
 		return errNoDatabase
 	}
-	table, err := s.openTable(ctx, name, s.variables)
+	if err := s.checkCatalog(name.Catalog); err != nil {
+		return err
+	}
+	schema, err := s.visibleSchema(ctx, name, result)
 	if err != nil {
 		return err
 	}
 	var rows [][]string
-	schema := table.Schema()
-	for i, field := range schema.Fields[:len(schema.Fields)-table.Hidden()] {
+	for i, field := range schema.Fields {
 		rows = append(rows, []string{
 			field.Name, field.Type.String(), choose(field.Type.NotNull, "No", "Yes"),
 			choose(slices.Contains(schema.PrimaryKeys, field.Name), "true", "false"), roles(schema, i), field.Comment,
 		})
 	}
 	return s.list(result, textColumns("Field", "Type", "Null", "Key", "Extra", "Comment"), rows, nil)
+}
+
+// visibleSchema returns a table's schema without its hidden columns, or a schema of just a view's columns.
+func (s *Session) visibleSchema(ctx context.Context, name syntax.TableName, result *Result) (*snapshot.Schema, error) {
+	tables := &opener{session: s, variables: s.variables}
+	table, _, err := tables.open(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if table.View == nil {
+		schema := *table.Schema
+		schema.Fields = schema.Fields[:len(schema.Fields)-table.Hidden]
+		return &schema, nil
+	}
+	all, err := syntax.Parse("SELECT * FROM " + syntax.QuoteName(name.Database) + "." + syntax.QuoteName(name.Name))
+	if err != nil {
+		return nil, err
+	}
+	query, err := plan.Bind(all.(*syntax.Select), tables.binding(ctx, result))
+	if err != nil {
+		return nil, err
+	}
+	return &snapshot.Schema{Fields: outputFields(query)}, nil
 }
 
 // roles says how a column places rows in folders.

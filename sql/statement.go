@@ -2,6 +2,7 @@ package sql
 
 import (
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/fault"
@@ -13,8 +14,31 @@ type Error = syntax.Error
 
 // Statement is a parsed statement, for [Session.Run].
 type Statement struct {
-	parsed  syntax.Statement
-	parsing time.Duration // Counts towards the elapsed time.
+	parsed     syntax.Statement
+	text       string
+	parameters int
+	parsing    time.Duration // Counts towards the elapsed time.
+}
+
+// Prepare parses exactly one statement, which any session may run any number of times.
+func Prepare(text string) (*Statement, error) {
+	statement, err := parse(func() (syntax.Statement, error) { return syntax.Parse(text) })
+	if err != nil {
+		return nil, err
+	}
+	if statement.text = text; strings.Contains(text, "?") {
+		statement.parameters = syntax.CountParameters(text)
+	}
+	return statement, nil
+}
+
+// Parameters returns how many arguments the statement takes.
+func (s *Statement) Parameters() int { return s.parameters }
+
+// Writes reports whether the statement may change rows, tables or files.
+func (s *Statement) Writes() bool {
+	_, calls := s.parsed.(*syntax.CallProcedure)
+	return calls || changesRows(s.parsed) || changesDefinitions(s.parsed)
 }
 
 // HasRows reports whether the statement gives a table of rows. SET and USE do not.

@@ -22,6 +22,7 @@ type Stats struct {
 	Requests      int64   `json:"requests"`          // Reads and listings, local ones too.
 	RowsDecoded   int64   `json:"rows_decoded"`      // Stored rows of which any column was decoded.
 	PeakMemory    int64   `json:"peak_memory_bytes"` // The most that was held against exec_mem_limit.
+	SpilledBytes  int64   `json:"spilled_bytes"`     // Written to temporary files.
 
 	// RowsAffected counts the rows that an INSERT, UPDATE or DELETE has written or removed. It is nil for the others.
 	RowsAffected *int64 `json:"rows_affected,omitempty"`
@@ -33,8 +34,8 @@ type Stats struct {
 // String gives the counters under their JSON names, as the last line of EXPLAIN ANALYZE does.
 func (s Stats) String() string {
 	return fmt.Sprintf("elapsed_ms=%.3f files_total=%d files_read=%d buckets_read=%d bytes_read=%d requests=%d "+
-		"rows_decoded=%d peak_memory_bytes=%d",
-		s.ElapsedMillis, s.FilesTotal, s.FilesRead, s.BucketsRead, s.BytesRead, s.Requests, s.RowsDecoded, s.PeakMemory)
+		"rows_decoded=%d peak_memory_bytes=%d spilled_bytes=%d",
+		s.ElapsedMillis, s.FilesTotal, s.FilesRead, s.BucketsRead, s.BytesRead, s.Requests, s.RowsDecoded, s.PeakMemory, s.SpilledBytes)
 }
 
 // meter gathers a statement's counters from where they are kept.
@@ -54,6 +55,8 @@ func (m *meter) counted(ctx context.Context) context.Context {
 
 func (m *meter) stop() { m.elapsed.Store(new(time.Since(m.start))) }
 
+func (m *meter) stopped() bool { return m.elapsed.Load() != nil }
+
 func (m *meter) read() Stats {
 	elapsed := time.Since(m.start)
 	if final := m.elapsed.Load(); final != nil {
@@ -64,7 +67,7 @@ func (m *meter) read() Stats {
 		BytesRead: m.storage.Bytes.Load(), Requests: m.storage.Requests.Load(),
 	}
 	if m.budget != nil {
-		stats.PeakMemory = m.budget.Peak()
+		stats.PeakMemory, stats.SpilledBytes = m.budget.Peak(), m.budget.Spilled()
 	}
 	var planned, done int64
 	for _, files := range m.files {

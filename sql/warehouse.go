@@ -7,7 +7,9 @@ package sql
 
 import (
 	"context"
+	"math"
 
+	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/catalog/jdbc"
@@ -19,6 +21,11 @@ type Warehouse struct {
 	catalog catalog.Catalog
 	commit  CommitOptions
 	lazy    bool // Nothing is checked ahead of need.
+
+	name       string // Of the catalog.
+	cache      *cache.Cache
+	mostMemory int64
+	sessions   *sessionList
 }
 
 // Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL.
@@ -39,7 +46,8 @@ func open(ctx context.Context, location string, options map[string]string, mayBe
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{catalog: catalog.Filesystem(root), lazy: mayBeNew || root.Remote()}
+	w := &Warehouse{catalog: catalog.Filesystem(root), lazy: mayBeNew || root.Remote(), name: "paimon", mostMemory: math.MaxInt64}
+	w.sessions = &sessionList{byID: map[int64]*Session{}}
 	if !w.lazy {
 		if _, err := w.catalog.Databases(ctx); err != nil {
 			return nil, err
@@ -65,6 +73,21 @@ func (w *Warehouse) WithCommitOptions(options CommitOptions) *Warehouse {
 	return &changed
 }
 
+// WithCatalogName returns the same warehouse under another name for catalog.database.table. The default is paimon.
+func (w *Warehouse) WithCatalogName(name string) *Warehouse {
+	changed := *w
+	changed.name = name
+	return &changed
+}
+
+// WithMemoryLimit returns the same warehouse, whose new sessions' statements together keep to that many bytes,
+// whatever they set exec_mem_limit to.
+func (w *Warehouse) WithMemoryLimit(bytes int64) *Warehouse {
+	changed := *w
+	changed.mostMemory = bytes
+	return &changed
+}
+
 // NewSession starts a session with default variables in a database, or in none if that is "".
 // As with [Open], a wrong name is reported at once on local disk, and when it is first needed on S3.
 func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, error) {
@@ -73,5 +96,9 @@ func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, 
 			return nil, err
 		}
 	}
-	return &Session{catalog: w.catalog, database: database, variables: defaultVariables(), commit: w.commit}, nil
+	s := &Session{warehouse: w, catalog: w.catalog, database: database, variables: defaultVariables(), commit: w.commit}
+	if w.mostMemory != math.MaxInt64 {
+		s.variables.memoryLimit = w.mostMemory
+	}
+	return s, nil
 }

@@ -1,6 +1,11 @@
 package main
 
-import "runtime"
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/tarnlake/tarn/internal/memory"
+)
 
 const (
 	// warmHeap is how much of the heap asks for huge pages.
@@ -17,4 +22,17 @@ func prepareHeap() (ballast []byte) {
 		runtime.GC() // Hands the advised memory back to the allocator.
 	}
 	return ballast
+}
+
+// limitMemory holds the collector close to a --memory flag, and returns its bytes. A bad flag is reported where it is set.
+func limitMemory(flag string) int64 {
+	const leastSlack = 64 << 20
+	bytes, ok := memory.ParseSize(flag)
+	if !ok || bytes <= 0 {
+		bytes = memory.DefaultLimit()
+	}
+	if limit := bytes + max(bytes/4, leastSlack); limit > 0 {
+		debug.SetMemoryLimit(min(limit, debug.SetMemoryLimit(-1)))
+	}
+	return bytes
 }

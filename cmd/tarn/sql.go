@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -54,6 +55,23 @@ func createsDatabase(script string) bool {
 	return false
 }
 
+// queriesAgain reports whether a script has a second query, which a cache could serve.
+func queriesAgain(script string) bool {
+	const longest = 1 << 20 // Beyond this it is not worth parsing twice to find out.
+	if !strings.Contains(strings.TrimRight(script, "; \t\r\n"), ";") || len(script) > longest {
+		return len(script) > longest
+	}
+	queries := 0
+	for statement, err := range sql.Statements(script) {
+		if err != nil || queries == 2 {
+			break
+		} else if statement.HasRows() {
+			queries++
+		}
+	}
+	return queries == 2
+}
+
 func openSession(ctx context.Context, flags sqlFlags, script string) (*sql.Session, error) {
 	commit, err := flags.commit.options()
 	if err != nil {
@@ -66,6 +84,10 @@ func openSession(ctx context.Context, flags sqlFlags, script string) (*sql.Sessi
 	warehouse, err := open(ctx, flags.warehouse, flags.options)
 	if err != nil {
 		return nil, err
+	}
+	bytes := limitMemory(flags.memory)
+	if script == "" || queriesAgain(script) {
+		warehouse = warehouse.WithCache(bytes)
 	}
 	session, err := warehouse.WithCommitOptions(commit).NewSession(ctx, flags.database)
 	if err != nil {

@@ -20,12 +20,12 @@ type cachedFile struct {
 }
 
 // throughCache returns what open does, or a stand-in if ctx has a cache.
-func throughCache(ctx context.Context, path storage.Path, rows int64, open func() (format.File, error)) (format.File, error) {
+func throughCache(ctx context.Context, name string, rows int64, open func() (format.File, error)) (format.File, error) {
 	c := cache.From(ctx)
 	if c == nil {
 		return open()
 	}
-	return &cachedFile{cache: c, path: path.String(), rows: rows, open: open, ctx: ctx}, nil
+	return &cachedFile{cache: c, path: name, rows: rows, open: open, ctx: ctx}, nil
 }
 
 func (f *cachedFile) Column(name string, t types.Type) (format.Column, error) {

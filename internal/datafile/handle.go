@@ -94,10 +94,11 @@ func (h *Handle) dataFile(ctx context.Context, part int) (format.File, error) {
 			}
 			return h.openFormat(ctx, part, open.source)
 		}
-		if h.Source.Rewriting && h.parts[part].isORC() { // What a query has kept of it was not checked.
-			return load()
+		name := path.String()
+		if h.parts[part].isORC() && h.Source.legacyInstants() {
+			name += " with legacy instants" // That option changes what is decoded.
 		}
-		return throughCache(ctx, path, entry.File.Rows, load)
+		return throughCache(ctx, name, entry.File.Rows, load)
 	})
 }
 

@@ -49,7 +49,7 @@ func Create(ctx context.Context, c Catalog, name Name, definition *snapshot.Sche
 	if err := draft.Finish(); err != nil {
 		return nil, err
 	}
-	if err := checkJoin(ctx, c, name, draft.Schema); err != nil {
+	if err := cmp.Or(checkNoView(ctx, c, name), checkJoin(ctx, c, name, draft.Schema)); err != nil {
 		return nil, err
 	}
 	if err := c.CreateTable(ctx, name, draft.Schema, options); err != nil {
@@ -116,7 +116,7 @@ func Rename(ctx context.Context, c Catalog, from, to Name, options commit.Option
 	if err == nil && from.Database != to.Database {
 		err = checkJoin(ctx, c, to, schema)
 	}
-	if err != nil {
+	if err = cmp.Or(err, checkNoView(ctx, c, to)); err != nil {
 		return err
 	}
 	return c.RenameTable(ctx, from, to)

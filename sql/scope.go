@@ -1,0 +1,48 @@
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tarnlake/tarn/internal/cache"
+	"github.com/tarnlake/tarn/internal/fault"
+	"github.com/tarnlake/tarn/internal/memory"
+)
+
+// within runs a phase of a statement, planning or reading, under its counters, its cache, its timeout and KILL.
+func (r *Result) within(ctx context.Context, phase func(context.Context) error) (err error) {
+	defer fault.Recover(&err)
+	ctx, cancel := context.WithCancelCause(r.meter.counted(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(r.killed, func() { cancel(ErrKilled) })()
+	if r.killed.Err() != nil {
+		return ErrKilled
+	}
+	if seconds := r.variables.timeoutSeconds; seconds > 0 {
+		var stop func()
+		late := fmt.Errorf("%w (%d s)", ErrTimeout, seconds)
+		ctx, stop = context.WithDeadlineCause(ctx, r.meter.start.Add(time.Duration(seconds)*time.Second), late)
+		defer stop()
+	}
+	if r.cache != nil && r.variables.cached {
+		ctx = cache.With(ctx, r.cache)
+	}
+	if err = ctx.Err(); err == nil {
+		err = phase(ctx)
+	}
+	cause := context.Cause(ctx)
+	if errors.Is(err, ctx.Err()) && (errors.Is(cause, ErrKilled) || errors.Is(cause, ErrTimeout)) && err != nil {
+		return cause
+	}
+	return err
+}
+
+// budget returns the statement's memory, which is at most the warehouse's.
+func (r *Result) budget() *memory.Budget {
+	if r.meter.budget == nil {
+		r.meter.budget = memory.NewBudget(min(r.variables.memoryLimit, r.mostMemory))
+	}
+	return r.meter.budget
+}
