@@ -39,13 +39,7 @@ var unsupported = map[string]string{
 	"INTO": "SELECT INTO", "FETCH": "FETCH FIRST", "OFFSET": "OFFSET without LIMIT", "COLLATE": "COLLATE",
 	"ILIKE": "ILIKE", "ISNULL": "ISNULL after a value", "NOTNULL": "NOTNULL after a value",
 	"->": "the operator ->", "::": "a cast with ::", "=>": "a named argument",
-	"&": "the bit operator &", "|": "the bit operator |", "^": "the bit operator ^",
 	"<<": "the bit operator <<", ">>": "the bit operator >>",
-}
-
-// unsupportedOperands names the feature that a token starts in the place of a value.
-var unsupportedOperands = map[string]string{
-	"~": "the bit operator ~", "@": "a user variable",
 }
 
 // unsupportedStatements are the first words of statements that are refused.

@@ -28,7 +28,8 @@ var (
 func (p *parser) joins() Relation {
 	left := p.lateralViews(p.relation())
 	for p.at("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "NATURAL", "SEMI", "ANTI") {
-		join := &Join{Position: p.token.Position, Left: left, Natural: p.accept("NATURAL")}
+		join := &Join{Position: p.token.Position, Left: left}
+		join.Natural = p.accept("NATURAL")
 		join.Kind = p.joinKind()
 		p.expect("JOIN")
 		join.Hint = p.joinHint()

@@ -23,7 +23,7 @@ func (p *parser) operand() Expr {
 			e = call(t.Position, "element_at", e, p.expr())
 			p.expect("]")
 		} else {
-			e = call(t.Position, "struct_element", e, &Literal{p.token.Position, StringLiteral, p.nameAfterDot("a field's name")})
+			e = call(t.Position, "struct_element", e, &Literal{t.Position, StringLiteral, p.nameAfterDot("a field's name")})
 		}
 	}
 	return e
@@ -65,8 +65,8 @@ func (p *parser) primary() Expr {
 		return p.named()
 	case p.at("LEFT", "RIGHT", "LIKE", "REGEXP") && p.peek().key == "(":
 		return p.call(p.advance())
-	case unsupportedOperands[p.token.key] != "":
-		p.refuse(unsupportedOperands[p.token.key])
+	case p.at("@"):
+		p.refuse("a user variable")
 	}
 	p.expectedName("an expression")
 	return nil

@@ -11,8 +11,11 @@ const (
 	andLevel
 	notLevel
 	comparisonLevel
+	bitOrLevel
+	bitAndLevel
 	sumLevel
 	productLevel
+	bitXorLevel
 	signLevel
 )
 
@@ -30,6 +33,7 @@ var operators = map[string]struct {
 	"IS": {level: comparisonLevel}, "NOT": {level: comparisonLevel}, "BETWEEN": {level: comparisonLevel},
 	"IN": {level: comparisonLevel}, "LIKE": {level: comparisonLevel},
 	"REGEXP": {level: comparisonLevel}, "RLIKE": {level: comparisonLevel},
+	"|": {bitOrLevel, "bitor"}, "&": {bitAndLevel, "bitand"}, "^": {bitXorLevel, "bitxor"},
 	"+": {sumLevel, "+"}, "-": {sumLevel, "-"},
 	"*": {productLevel, "*"}, "/": {productLevel, "/"}, "DIV": {productLevel, "div"},
 	"%": {productLevel, "%"}, "MOD": {productLevel, "%"},
@@ -42,7 +46,7 @@ func call(at Position, name string, args ...Expr) *Call {
 func (p *parser) expr() Expr { return p.exprAt(orLevel) }
 
 // value reads an operand of a comparison.
-func (p *parser) value() Expr { return p.exprAt(sumLevel) }
+func (p *parser) value() Expr { return p.exprAt(bitOrLevel) }
 
 // exprAt reads an expression whose operators bind at least as tightly as level.
 func (p *parser) exprAt(level precedence) Expr {
@@ -65,6 +69,8 @@ func (p *parser) prefixed(level precedence) Expr {
 	switch {
 	case p.accept("NOT", "!"):
 		return call(at, "not", p.exprAt(max(level, notLevel)))
+	case p.accept("~"):
+		return call(at, "bitnot", p.exprAt(signLevel))
 	case p.accept("+"):
 		return p.exprAt(signLevel)
 	case p.accept("-"):

@@ -117,7 +117,8 @@ func (p *parser) compound(first *Select, tighter func(*Select) *Select, operator
 	}
 	compound, depth := &Compound{First: first}, p.depth
 	for p.at(operators...) {
-		step := SetStep{Position: p.token.Position, Operator: SetOperator(p.advance().key)}
+		word := p.advance()
+		step := SetStep{Position: word.Position, Operator: SetOperator(word.key)}
 		if step.Operator == "MINUS" {
 			step.Operator = Except
 		}
@@ -136,7 +137,8 @@ func (p *parser) compound(first *Select, tighter func(*Select) *Select, operator
 // subquery reads the query in parentheses that completes e.
 func (p *parser) subquery(e *Subquery) *Subquery {
 	p.expect("(")
-	p.finishSubquery(e, p.token.start, p.query())
+	start := p.token.start
+	p.finishSubquery(e, start, p.query())
 	return e
 }
 

@@ -121,7 +121,7 @@ func (p *parser) assignment() Assignment {
 		p.accept("SESSION", "LOCAL")
 	}
 	if p.at("@") {
-		p.refuse(unsupportedOperands["@"])
+		p.refuse("a user variable")
 	}
 	assignment := Assignment{Position: p.token.Position}
 	p.accept("@@")

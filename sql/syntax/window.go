@@ -63,7 +63,8 @@ func (p *parser) namedWindows() []NamedWindow {
 
 func (p *parser) over() *Window {
 	if p.atName() {
-		return &Window{Position: p.token.Position, Base: p.name("")}
+		base := p.name("")
+		return &Window{Position: base.Position, Base: base}
 	}
 	return p.window()
 }
@@ -90,7 +91,8 @@ func (p *parser) window() *Window {
 }
 
 func (p *parser) frame() *Frame {
-	frame := &Frame{Position: p.token.Position, Range: p.advance().key == "RANGE", End: Bound{Kind: CurrentRow}}
+	unit := p.advance()
+	frame := &Frame{Position: unit.Position, Range: unit.key == "RANGE", End: Bound{Kind: CurrentRow}}
 	between := p.accept("BETWEEN")
 	if frame.Start = p.bound(); between {
 		p.expect("AND")
