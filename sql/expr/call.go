@@ -12,6 +12,9 @@ import (
 // Call returns a function or operator of args, which are cast as it needs. Like the other constructors it folds
 // constants, except those that fail: their error belongs to the rows that reach them.
 func Call(env *function.Env, name string, args ...*Expr) (*Expr, error) {
+	if subscriptsVariant(name, args) {
+		return variantPart(env, args[0], args[1])
+	}
 	call, err := function.Resolve(env, name, argsOf(args))
 	if err != nil {
 		return nil, err

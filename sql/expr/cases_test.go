@@ -63,7 +63,10 @@ func cells(text string) []string { return strings.Split(text[1:len(text)-1], "|"
 func addColumn(t *testing.T, tb *table, line string) {
 	name, rest, _ := strings.Cut(line, " ")
 	typeName, row, _ := strings.Cut(rest, " |")
-	as := tb.mustBind(t, "CAST(NULL AS "+typeName+")").Type
+	as := types.Variant()
+	if typeName != as.Name {
+		as = tb.mustBind(t, "CAST(NULL AS "+typeName+")").Type
+	}
 	var values []types.Value
 	for _, cell := range cells("|" + row) {
 		var value types.Value

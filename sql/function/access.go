@@ -205,13 +205,6 @@ func search(part int) routine {
 	}
 }
 
-func listSize(k *Kernel) {
-	out := result[int64](k, vector.Int64)
-	for i, span := range vector.Values[vector.Span](k.args[0].Flat(&k.scratch[0])) {
-		out[i] = int64(span.Len())
-	}
-}
-
 func entryPartsType(part int) func(*Call) error {
 	return func(c *Call) error {
 		c.Result = types.ArrayOf(c.Args[0].Type.Element().Fields[part].Type.Nullable())

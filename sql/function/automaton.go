@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 // such matcher, and is ten times slower. States are sets of the program's threads, and are made as text reaches them.
 type automaton struct {
 	program  *syntax.Prog
+	prefix   []byte // What every match starts with.
 	anchored bool
 	states   []automatonState
 	numbers  map[string]int32
@@ -39,15 +41,20 @@ const (
 )
 
 func newAutomaton(program *syntax.Prog) *automaton {
+	prefix, _ := program.Prefix()
 	return &automaton{
-		program: program, anchored: program.StartCond()&syntax.EmptyBeginText != 0, visited: make([]bool, len(program.Inst)),
+		program: program, prefix: []byte(prefix), anchored: program.StartCond()&syntax.EmptyBeginText != 0, visited: make([]bool, len(program.Inst)),
 		states: []automatonState{{previous: -1}}, numbers: map[string]int32{}, next: make([]int32, edges),
 	}
 }
 
 func (a *automaton) run(text []byte) (verdict int32) {
+	start := bytes.Index(text, a.prefix)
+	if start < 0 {
+		return unmatched
+	}
 	next, row := a.next, int32(0)
-	for _, c := range text {
+	for _, c := range text[start:] {
 		if c >= utf8.RuneSelf {
 			return undecided
 		}

@@ -176,11 +176,38 @@ func castFromText(k *Kernel) {
 	case IsTemporal(to):
 		k.fillMoments(func(i int) (types.Moment, bool) { return k.parseMoment(trimSpace(in.at(i))) })
 	default:
+		rounding, safeDigits := roundingTo(to), min(WholeDigits(to), int64Digits-to.Scale)
+		if to.IsInteger() {
+			safeDigits = min(WholeDigits(to)-1, int64Digits)
+		}
 		k.fillWides(func(i int) (types.Int128, bool) {
-			n, ok := types.ParseDecimal(trimSpace(in.at(i)), to.Scale, roundingTo(to))
+			if n, ok := plainNumber(in.at(i), safeDigits, to.Scale); ok {
+				return types.Wide(n), true
+			}
+			n, ok := types.ParseDecimal(trimSpace(in.at(i)), to.Scale, rounding)
 			return n, ok && to.Holds(n)
 		})
 	}
+}
+
+// plainNumber reads the usual case quickly: digits, perhaps with a point, that need no rounding and cannot overflow.
+func plainNumber(text []byte, wholeDigits, scale int) (n int64, ok bool) {
+	whole := len(text)
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			n = n*10 + int64(c-'0')
+		case c == '.' && whole == len(text):
+			whole = i
+		default:
+			return 0, false
+		}
+	}
+	missing := scale - max(len(text)-whole-1, 0)
+	if whole == 0 || whole > wholeDigits || missing < 0 {
+		return 0, false
+	}
+	return n * types.Pow10(missing), true
 }
 
 // roundingTo says how a cast drops digits: integers are cut, and decimals rounded.

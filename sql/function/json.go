@@ -90,6 +90,17 @@ func extractText(k *Kernel, find jsonFinder) {
 	})
 }
 
+// extractPart is extractText, with JSON's null as NULL.
+func extractPart(k *Kernel, find jsonFinder) {
+	extractText(k, func(row int) ([]byte, bool) {
+		value, valid := find(row)
+		if string(value) == "null" {
+			return nil, valid
+		}
+		return value, valid
+	})
+}
+
 // extractNumber is NULL for what is no number, or would lose something as an integer.
 func extractNumber(k *Kernel, find jsonFinder) {
 	to := k.call.Result

@@ -3,12 +3,14 @@ package function
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 )
 
 // FuzzJSONPaths compares the walk over a document's text with package json's tree.
 func FuzzJSONPaths(f *testing.F) {
-	for _, seed := range []string{`{"a": [1, {"b": "],\"\\"}], "\u00e9": null}`, ` [ [] , {} ,"'" ] `, `[1,]`, `01`, `{"a"}`, "\"\n\"", `1 2`, ``} {
+	for _, seed := range []string{`{"a": [1, {"b": "],\"\\"}], "\u00e9": null}`, ` [ [] , {} ,"'" ] `, `[1,]`, `01`, `{"a"}`, "\"\n\"", `1 2`, ``,
+		strings.Repeat("[", 500) + strings.Repeat("]", 500), `["\ud800", "\x"]`, `[1e, -, .5]`} {
 		f.Add([]byte(seed), "$.a[last].b")
 	}
 	f.Fuzz(func(t *testing.T, text []byte, path string) {

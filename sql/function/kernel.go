@@ -27,6 +27,8 @@ type Kernel struct {
 	split                 [3][]types.Moment // Of the first two arguments, and of the result.
 	days                  *dayMemo
 	parts                 [2]vector.Vector // A map's keys and values.
+	lengths               []int
+	heap                  []byte
 	picked                []int32
 	spans                 []vector.Span
 }

@@ -57,10 +57,13 @@ func (k *Kernel) cutConstantRange(skipped, kept int64) {
 	in, out := k.texts(0), result[vector.Span](k, vector.Bytes)
 	from := int(min(skipped, vector.MaxSpan))
 	to := from + int(min(kept, vector.MaxSpan))
-	tops := uint64(0x8080808080808080) >> (8 * max(8-to, 0))
+	// A short range is tested as two words, whatever follows the string in the heap.
+	const tops uint64 = 0x8080808080808080
+	low, high := tops>>(8*max(8-to, 0)), tops>>(8*max(16-to, 0))
 	for i, span := range in.spans[:len(out)] {
 		offset, end := span.Offset(), min(to, span.Len())
-		if to <= 8 && offset+8 <= len(in.heap) && binary.LittleEndian.Uint64(in.heap[offset:])&tops == 0 || types.IsASCII(in.heap[offset:offset+end]) {
+		text := in.heap[offset:]
+		if to <= 16 && len(text) >= 16 && binary.LittleEndian.Uint64(text)&low|binary.LittleEndian.Uint64(text[8:])&high == 0 || types.IsASCII(text[:end]) {
 			start := min(from, end)
 			out[i] = vector.NewSpan(offset+start, end-start)
 		} else {
@@ -195,4 +198,10 @@ func textMeasure(measure func(text []byte) int64) routine {
 	}
 }
 
-func byteCount(text []byte) int64 { return int64(len(text)) }
+// spanLengths counts the bytes of strings, or the elements of lists.
+func spanLengths(k *Kernel) {
+	out := result[int64](k, vector.Int64)
+	for i, span := range vector.Values[vector.Span](k.args[0].Flat(&k.scratch[0])) {
+		out[i] = int64(span.Len())
+	}
+}

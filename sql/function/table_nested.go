@@ -5,6 +5,9 @@ import "github.com/tarnlake/tarn/internal/types"
 // FieldName is the function that takes a field of a ROW. Once resolved, its second argument is the field's exact name.
 const FieldName = "struct_element"
 
+// VariantPartName is the function that subscripts of a VARIANT become. Its second argument is a JSON path.
+const VariantPartName = "variant_part"
+
 func nestedFunctions() []definition {
 	boolean, bigint := returns(types.Boolean), returns(types.BigInt)
 	return []definition{
@@ -18,7 +21,7 @@ func nestedFunctions() []definition {
 		{names: "element_at", params: "value, value", result: elementType, run: elementAt,
 			doc: "x, i: `x[i]`: an array's element, from 1 or back from -1, or a map's value. NULL if there is none"},
 		{names: FieldName, params: "value, scalar", result: fieldType, prepare: newFieldAccess, doc: "r, name: `r.name`. A number picks by place, from 1"},
-		{names: "size array_size cardinality map_size", params: "collection", result: bigint, run: listSize, doc: "x: The number of elements or entries"},
+		{names: "size array_size cardinality map_size", params: "collection", result: bigint, run: spanLengths, doc: "x: The number of elements or entries"},
 		{names: "array_contains", params: "array, value", result: searchType(0, boolean), run: search(0), traits: seesNulls,
 			doc: "a, x: Whether `x`, which may be NULL, is an element"},
 		{names: "array_position", params: "array, value", result: searchType(0, bigint), run: search(0), traits: seesNulls,
@@ -50,6 +53,7 @@ func jsonFunctions() []definition {
 		{names: "json_extract jsonb_extract", params: "string, string...", result: jsonType(text), prepare: withJSON(extractJSON),
 			doc: "json, path, ...: The value, as JSON. Several paths give an array of the values found"},
 		reader("get_json_string json_extract_string", types.Varchar, extractText, "The value as text, a string without its quotes"),
+		{names: VariantPartName, params: "string, string", result: jsonType(text), prepare: withJSON(extractPart)},
 		reader("get_json_int json_extract_int", types.Int, extractNumber, "A whole number, as INT"),
 		reader("get_json_bigint json_extract_bigint", types.BigInt, extractNumber, "A whole number, as BIGINT"),
 		reader("get_json_double json_extract_double", types.Double, extractNumber, "A number, as DOUBLE"),

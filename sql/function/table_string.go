@@ -15,7 +15,7 @@ func stringFunctions() []definition {
 		return definition{names: names, params: "string", result: text, run: run, doc: "s: " + about}
 	}
 	return []definition{
-		measure("length octet_length", byteCount, "The number of bytes"),
+		{names: "length octet_length", params: "string", result: integer, run: spanLengths, doc: "s: The number of bytes"},
 		measure("char_length character_length", charCount, "The number of characters"),
 		measure("ascii", firstByte, "The first byte, or 0"),
 		{names: "char", params: "integer...", result: text, run: fromBytes, traits: seesNulls,

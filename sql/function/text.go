@@ -11,8 +11,40 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
+// concat measures all rows, and then copies a column at a time.
 func concat(k *Kernel) {
-	k.fillTexts(func(dst []byte, i int) ([]byte, bool) { return k.join(dst, i, nil, k.args), true })
+	spans := result[vector.Span](k, vector.Bytes)
+	k.lengths = vector.Resize(k.lengths, k.rows)
+	lengths, total := k.lengths, 0
+	clear(lengths)
+	for arg := range k.args {
+		for i, span := range k.texts(arg).spans[:len(lengths)] {
+			lengths[i] += span.Len()
+		}
+	}
+	for i, length := range lengths {
+		if k.merged.IsNull(i) {
+			continue
+		}
+		if length > maxText && !k.hasRoom(1, length) {
+			return
+		}
+		spans[i], total = vector.NewSpan(total, 0), total+length
+	}
+	if k.adopt(k.room.Claim(int64(total))); k.err != nil {
+		return
+	}
+	k.heap = vector.Resize(k.heap, total)
+	heap := k.heap
+	for arg := range k.args {
+		in := k.texts(arg)
+		for i, span := range spans {
+			if k.nulls == nil || !k.nulls[i] {
+				spans[i] = vector.NewSpan(span.Offset(), span.Len()+copy(heap[span.Offset()+span.Len():], in.at(i)))
+			}
+		}
+	}
+	k.out.Heap = heap
 }
 
 // separatedType is the type rule of concat_ws. Given an array, it is array_join with the arguments swapped.
