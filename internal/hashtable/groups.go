@@ -15,19 +15,20 @@ import (
 // so the table grows without looking at the keys. A batch first takes equal hashes for equal keys, and then checks
 // that a column at a time; the rare row that was wrong is settled alone.
 type Groups struct {
-	slots []uint64
-	shift uint
-	keys  []*vector.Vector
-	count int
-	memo  codeMemo
-	work  workspace
+	slots     []uint64
+	shift     uint
+	keys      []*vector.Vector
+	count     int
+	mostlyNew bool // Of the last batch.
+	memo      codeMemo
+	work      workspace
 }
 
 // workspace is one goroutine's scratch memory for a batch.
 type workspace struct {
 	hasher          vector.Hasher
 	matcher         vector.Matcher
-	ids, rows       []int32
+	ids, rows, open []int32
 	unequal         []bool
 	warmed          uint64
 	stored, scratch vector.Vector
@@ -91,10 +92,10 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	g.reserve(g.count + n)
 	w := &g.work
 	hashes := w.hasher.Hash(keys, n)
-	w.ids, w.rows = vector.Resize(w.ids, n), w.rows[:0]
-	g.warm(w, hashes)
-	slots, mask := g.slots, uint64(len(g.slots)-1)
-	for i, hash := range hashes {
+	slots, mask, unsettled := g.slots, uint64(len(g.slots)-1), g.lookAhead(hashes)
+	w.rows = w.rows[:0]
+	for _, i := range unsettled {
+		hash := hashes[i]
 		at := hash >> (g.shift & 63)
 		for slots[at] != 0 && (slots[at]^hash)&tagMask != 0 {
 			at = (at + 1) & mask
@@ -102,11 +103,12 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 		if slots[at] == 0 {
 			g.count++
 			slots[at] = hash&tagMask | uint64(g.count)
-			w.rows = append(w.rows, int32(i))
+			w.rows = append(w.rows, i)
 		}
 		w.ids[i] = int32(uint32(slots[at]) - 1)
 	}
 	g.store(keys, w.rows)
+	g.mostlyNew = 2*len(w.rows) > n
 	if len(w.rows) == n || !w.markUnequal(keys, g.keys, w.ids) {
 		return w.ids
 	}
@@ -123,6 +125,17 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 		w.ids[i] = int32(uint32(slots[at]) - 1)
 	}
 	return w.ids
+}
+
+// lookAhead numbers the rows whose hashes are in the table, if it expects many, and returns the others.
+func (g *Groups) lookAhead(hashes []uint64) []int32 {
+	w := &g.work
+	if w.ids, w.open = vector.Resize(w.ids, len(hashes)), vector.Resize(w.open, len(hashes)); g.mostlyNew {
+		g.warm(w, hashes)
+		return vector.Sequence(w.open, 0, len(hashes))
+	}
+	probeSlots(g.slots, g.shift, 1<<32-1, hashes, w.ids, w.open)
+	return vector.SelectInterval(w.open, w.ids, -1, 1)
 }
 
 // warm loads the home slots of a large table. Without branches between them, many loads wait for memory at once.
@@ -142,8 +155,11 @@ func (g *Groups) store(keys []*vector.Vector, rows []int32) {
 		return
 	}
 	for c, key := range keys {
-		g.work.stored.Take(key, rows)
-		g.keys[c].Append(&g.work.stored, &g.work.scratch)
+		if len(rows) < key.Len {
+			g.work.stored.Take(key, rows)
+			key = &g.work.stored
+		}
+		g.keys[c].Append(key, &g.work.scratch)
 	}
 }
 
@@ -185,35 +201,4 @@ func (g *Groups) reserve(keys int) {
 		}
 		g.slots[at] = slot
 	}
-}
-
-// find leaves in p the rows whose keys are present, and their numbers. It does not change g.
-func (g *Groups) find(p *Prober, keys []*vector.Vector, n int) (rows, ids []int32) {
-	hashes := p.hasher.Hash(keys, n)
-	p.rows, p.ids = vector.Resize(p.rows, n), vector.Resize(p.ids, n)
-	g.warm(&p.workspace, hashes)
-	slots, mask, found := g.slots, uint64(len(g.slots)-1), 0
-	for i, hash := range hashes {
-		at := hash >> (g.shift & 63)
-		for slots[at] != 0 && (slots[at]^hash)&tagMask != 0 {
-			at = (at + 1) & mask
-		}
-		p.rows[found], p.ids[found] = int32(i), int32(uint32(slots[at])-1)
-		found += vector.Bit(slots[at] != 0)
-	}
-	rows, ids = p.rows[:found], p.ids[:found]
-	p.candidates.Take(&vector.Batch{Columns: keys, Len: n}, rows)
-	if found == 0 || !p.markUnequal(p.candidates.Columns, g.keys, ids) {
-		return rows, ids
-	}
-	found = 0
-	for i, row := range rows {
-		id := ids[i]
-		if p.unequal[i] {
-			id = int32(uint32(slots[g.seek(keys, int(row), hashes[row])]) - 1)
-		}
-		rows[found], ids[found] = row, id
-		found += vector.Bit(id >= 0)
-	}
-	return rows[:found], ids[:found]
 }

@@ -129,6 +129,30 @@ func TestIndexFindsTheKeysItWasBuiltFrom(t *testing.T) {
 	}
 }
 
+func TestWorkersBuildAnIndexTogether(t *testing.T) {
+	const rows = 3 * workerRows
+	for _, c := range []struct{ distinct, step int64 }{{rows, 1}, {rows, 1 << 20}, {rows / 3, 1 << 20}, {rows, 1 << 45}, {1000, 1 << 50}} {
+		key := new(vector.Vector)
+		key.Reset(vector.Int64, 2*rows)
+		for i := range int64(rows) {
+			values := vector.Values[int64](key)
+			values[i], values[rows+i] = i*7919%c.distinct*c.step, -1-i
+		}
+		all, built, index := &vector.Batch{Columns: []*vector.Vector{key}, Len: key.Len}, new(vector.Batch), Index{Workers: 3}
+		built.View(all, 0, rows)
+		ids := index.Build(built)
+		found, foundIDs := index.Find(new(Prober), all.Columns, all.Len)
+		if int64(index.Len()) != c.distinct || !slices.Equal(found, vector.Sequence(nil, 0, rows)) || !slices.Equal(foundIDs, ids) {
+			t.Errorf("%+v: %d keys, of which %d rows were found", c, index.Len(), len(found))
+		}
+		for row, id := range ids {
+			if id != ids[int64(row)%c.distinct] || int64(id) >= c.distinct {
+				t.Fatalf("%+v: row %d has the number %d", c, row, id)
+			}
+		}
+	}
+}
+
 func checkProbe(t *testing.T, index *Index, p *Prober, probe *vector.Batch, model numbering) {
 	t.Helper()
 	var wantIDs []int32

@@ -77,11 +77,20 @@ func (c *Collector) seal() {
 	c.sealed += c.store.Size()
 	rows, order := c.sortStored(math.MaxInt)
 	for _, column := range rows.Columns {
-		c.moved.Take(column, order)
-		copy(column.Data(), c.moved.Data())
-		copy(column.Nulls, c.moved.Nulls)
+		c.permute(column, order)
 	}
 	c.runs = append(c.runs, rows)
+}
+
+func (c *Collector) permute(column *vector.Vector, order []int32) {
+	c.moved.Take(column, order)
+	copy(column.Data(), c.moved.Data())
+	copy(column.Nulls, c.moved.Nulls)
+	if column.Width == vector.Struct {
+		for _, field := range column.Children {
+			c.permute(field, order)
+		}
+	}
 }
 
 // trim drops all but the top rows, and offers the last of them as the threshold.

@@ -26,7 +26,7 @@ type fakeTable struct {
 	buckets int
 	seed    uint64
 
-	starts, readers, rowsRead atomic.Int64
+	starts, opened, rowsRead atomic.Int64
 }
 
 func (f *fakeTable) Rows() int64 { return int64(len(f.rows)) << (f.seed % 2 * 20) } // Sometimes enough for waves.
@@ -34,6 +34,8 @@ func (f *fakeTable) Rows() int64 { return int64(len(f.rows)) << (f.seed % 2 * 20
 func (f *fakeTable) Bucketing() (scan.Bucketing, error) {
 	return scan.Bucketing{Count: f.buckets, Function: "default", Fields: []int{0}}, nil
 }
+
+func (*fakeTable) readers(request scan.Request) int { return request.Threads }
 
 func (f *fakeTable) bucketOf(r row) int {
 	bucket := []int32{0}
@@ -93,7 +95,7 @@ func (f *fakeTable) start(ctx context.Context, request scan.Request) (func() rea
 		}
 	}
 	return func() reader {
-		return &fakeReader{fakeScan: s, random: rand.New(rand.NewPCG(f.seed, uint64(f.readers.Add(1))))}
+		return &fakeReader{fakeScan: s, random: rand.New(rand.NewPCG(f.seed, uint64(f.opened.Add(1))))}
 	}, func() {}, nil
 }
 

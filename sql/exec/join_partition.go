@@ -81,8 +81,9 @@ func (j *joinOperator) emitsRight() bool {
 // needsPairs reports whether it matters which right rows have a key.
 func (j *joinOperator) needsPairs() bool { return j.node.Kind.ShowsRight() || j.node.Condition != nil }
 
-// index makes a partition ready to be probed.
-func (j *joinOperator) index(p *joinPartition) {
+// index has some workers make a partition ready to be probed.
+func (j *joinOperator) index(p *joinPartition, workers int) {
+	p.exact.index.Workers = workers
 	p.exact.rows, p.vague, p.loose = 0, lookup{}, lookup{}
 	if p.rows.Len == 0 {
 		return

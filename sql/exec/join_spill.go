@@ -165,7 +165,7 @@ func (s *spilledJoin) loadSome(ctx context.Context, table *joinPartition, blocks
 		return nil
 	})
 	table.rows = table.store.Finish()
-	s.index(table)
+	s.index(table, 1)
 	return blocks[n:], err
 }
 

@@ -33,7 +33,8 @@ func (j *joinOperator) newTable(buckets int) *joinTable {
 	t, partitions := &joinTable{joinOperator: j, strays: j.space.newStore()}, 1
 	if j.leftScan != nil {
 		t.occupied, partitions = make([]atomic.Bool, j.node.Buckets.Count), min(buckets, j.Settings.Threads)
-	} else if j.node.Strategy == plan.Shuffle && len(j.node.Keys) > 0 {
+	} else if j.node.Strategy == plan.Shuffle && len(j.node.Keys) > 0 && !j.emitsRight() {
+		// The others are partitioned so that each right row has one home, which one table gives it too.
 		partitions = max(2, j.Settings.Threads)
 	}
 	for range min(partitions, maxJoinPartitions) {
@@ -82,7 +83,7 @@ func (t *joinTable) build(ctx context.Context, d demand, slots map[int]*predicat
 	filters := t.node.Filters
 	err := t.spread(ctx, t.node, len(filters)+len(t.partitions), func(ctx context.Context, _, i int) error {
 		if i >= len(filters) {
-			t.index(t.partitions[i-len(filters)])
+			t.index(t.partitions[i-len(filters)], t.Settings.Threads/len(t.partitions))
 			return nil
 		}
 		size, err := t.publishFilter(ctx, filters[i], slots[filters[i].Slot])

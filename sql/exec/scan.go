@@ -103,6 +103,7 @@ func (s *scanOperator) request(d demand) scan.Request {
 	if node.Limit > 0 && node.Limit <= serialReadLimit && filters == 0 && node.Pruning.IsTrue() {
 		request.Threads = 1
 	}
+	request.Threads = s.files.readers(request)
 	return request
 }
 

@@ -19,7 +19,7 @@ func TestLimitReadsLittle(t *testing.T) {
 		input := q.numbers(1, 20000, identity)
 		input.Limit = c.scanLimit
 		got, _ := q.run(&plan.Limit{Input: input, Count: c.count})
-		rows, readers := q.tables[0].rowsRead.Load(), q.tables[0].readers.Load()
+		rows, readers := q.tables[0].rowsRead.Load(), q.tables[0].opened.Load()
 		if int64(len(got)) != c.count || rows > c.maxRows || readers > c.maxReaders {
 			t.Errorf("%+v: got %d rows of %d that %d readers read", c, len(got), rows, readers)
 		}
