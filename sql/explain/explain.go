@@ -93,7 +93,8 @@ func (p *printer) qualifyNames() {
 	}
 }
 
-// tree prints a node after lead, and all else after indent. A build side branches off; other inputs go straight down.
+// tree prints a node after lead, and all else after indent. The first input goes straight down; a build side,
+// the other branches of a union and a shared result branch off.
 func (p *printer) tree(node plan.Node, lead, indent string) {
 	b, inputs := p.describe(node), node.Inputs()
 	if p.profile != nil {
@@ -109,9 +110,12 @@ func (p *printer) tree(node plan.Node, lead, indent string) {
 	for _, detail := range b.details {
 		p.lines = append(p.lines, margin+detail)
 	}
-	if len(inputs) > 1 {
+	if _, isShared := node.(*plan.Shared); isShared {
+		slices.Reverse(inputs)
+	}
+	for i := len(inputs) - 1; i > 0; i-- {
 		p.lines = append(p.lines, indent+"|")
-		p.tree(*inputs[1], indent+"|----", indent+"|    ")
+		p.tree(*inputs[i], indent+"|----", indent+"|    ")
 	}
 	if len(inputs) > 0 {
 		p.lines = append(p.lines, indent+"|")

@@ -8,7 +8,11 @@ import (
 )
 
 var (
-	joinKinds = [...]string{plan.Inner: "INNER", plan.LeftOuter: "LEFT OUTER", plan.RightOuter: "RIGHT OUTER", plan.FullOuter: "FULL OUTER"}
+	joinKinds = [...]string{
+		plan.Inner: "INNER", plan.LeftOuter: "LEFT OUTER", plan.RightOuter: "RIGHT OUTER", plan.FullOuter: "FULL OUTER",
+		plan.LeftSemi: "LEFT SEMI", plan.RightSemi: "RIGHT SEMI", plan.LeftAnti: "LEFT ANTI", plan.RightAnti: "RIGHT ANTI",
+		plan.NullAwareAnti: "NULL AWARE LEFT ANTI", plan.LeftMark: "LEFT MARK", plan.LeftSingle: "LEFT SINGLE",
+	}
 
 	strategies = [...]string{
 		plan.Colocate: "COLOCATE", plan.BucketShuffle: "BUCKET_SHUFFLE", plan.Broadcast: "BROADCAST", plan.Shuffle: "PARTITIONED",
@@ -18,7 +22,7 @@ var (
 )
 
 func (p *printer) describeJoin(b *block, n *plan.Join) {
-	if b.title = "HASH JOIN"; len(n.Keys) == 0 {
+	if b.title = "HASH JOIN"; len(n.Keys) == 0 && n.In == nil {
 		b.title = "NESTED LOOP JOIN"
 	}
 	kind := joinKinds[n.Kind]
@@ -33,6 +37,12 @@ func (p *printer) describeJoin(b *block, n *plan.Join) {
 			operator = " <=> "
 		}
 		b.add("equal join conjunct", p.expr(key.Left)+operator+p.expr(key.Right))
+	}
+	if n.In != nil {
+		b.add("in", p.expr(n.In.Left)+" = "+p.expr(n.In.Right))
+	}
+	if n.Kind == plan.LeftMark {
+		b.add("mark", p.column(n.Mark))
 	}
 	b.add("other join predicates", p.expr(n.Condition))
 	b.add("runtime filters", list(n.Filters, func(filter plan.RuntimeFilter) string {

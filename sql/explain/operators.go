@@ -37,6 +37,8 @@ func (p *printer) describe(node plan.Node) *block {
 		b.title = "MATERIALIZE"
 		b.add("table", tableName(p.scans[n.Files]))
 		b.add("fetch", list(n.Read, columnName))
+	default:
+		p.describeCompound(b, node)
 	}
 	return b
 }
@@ -64,15 +66,30 @@ func (p *printer) named(text, definition string, column plan.Column) string {
 	return text + " AS " + name
 }
 
+func (p *printer) column(c plan.Column) string { return p.expr(c.Ref()) }
+
+func (p *printer) call(call plan.AggregateCall) string {
+	return p.named(call.Spell(p.expr), call.Spell((*expr.Expr).String), call.Column)
+}
+
+func (p *printer) sortKey(key plan.SortKey) string {
+	return p.column(key.Column) + direction(key.Descending, key.NullsFirst)
+}
+
 func (p *printer) describeAggregate(b *block, n *plan.Aggregate) {
 	b.title = "AGGREGATE"
-	b.add("output", list(n.Calls, func(call plan.AggregateCall) string {
-		return p.named(call.Spell(p.expr), call.Spell((*expr.Expr).String), call.Column)
-	}))
+	b.add("output", list(n.Calls, p.call))
 	b.add("group by", list(n.Keys, p.computed))
+	b.add("in key order", list(n.Keys[:n.Clustered], p.computed))
+	if n.Buckets > 0 {
+		b.add("by bucket", count(int64(n.Buckets), "bucket"))
+	}
 	b.add("limit", positive(n.Limit))
 	if n.FromMetadata {
 		b.add("pushdown agg", "from metadata where it is exact")
+	}
+	if len(n.Keys) > 0 {
+		b.add("cardinality", estimate(n.Estimated))
 	}
 }
 
@@ -80,9 +97,7 @@ func (p *printer) describeSort(b *block, n *plan.Sort) {
 	if b.title = "SORT"; n.Top > 0 {
 		b.title = "TOP-N"
 	}
-	b.add("order by", list(n.Keys, func(key plan.SortKey) string {
-		return p.expr(key.Column.Ref()) + direction(key.Descending, key.NullsFirst)
-	}))
+	b.add("order by", list(n.Keys, p.sortKey))
 	b.add("limit", positive(n.Top))
 	if n.Slot != 0 {
 		b.details = append(b.details, "TOPN OPT")

@@ -49,17 +49,25 @@ func conjunctKey(e *expr.Expr) string {
 	return "=" + min(a, b) + max(a, b)
 }
 
+// impliedAbout returns what c implies that can be tested on any rows with these columns.
+func (o *optimizer) impliedAbout(columns *columnSet, c *condition) []*condition {
+	if !o.settings.FilterPushdown || !slices.ContainsFunc(c.columns, columns.has) {
+		return nil
+	}
+	return o.conditionsOf(o.implied(c.expr, func(part *condition) bool { return part.testable(columns) }))
+}
+
 // implied returns a condition that holds wherever e does, made of the parts of e that are usable, or nil.
-func implied(e *expr.Expr, usable func(*condition) bool) *expr.Expr {
+func (o *optimizer) implied(e *expr.Expr, usable func(*condition) bool) *expr.Expr {
 	if e.Op != expr.AndOp && e.Op != expr.OrOp {
-		if !usable(newCondition(e)) {
+		if !usable(o.newCondition(e)) {
 			return nil
 		}
 		return e
 	}
 	var parts []*expr.Expr
 	for _, arg := range e.Args {
-		if part := implied(arg, usable); part != nil {
+		if part := o.implied(arg, usable); part != nil {
 			parts = append(parts, part)
 		} else if e.Op == expr.OrOp {
 			return nil

@@ -61,10 +61,6 @@ func (p *pruner) postpone(sort *plan.Sort) *plan.Project {
 	return above
 }
 
-func passing(column plan.Column) plan.Computed {
-	return plan.Computed{Column: column, Expr: column.Ref()}
-}
-
 // lateColumns finds the stored columns that are needed above a TopK and merely passed along below it.
 type lateColumns struct {
 	*pruner
@@ -113,8 +109,7 @@ func (l *lateColumns) fetchFrom(scan *plan.Scan) []*plan.Fetch {
 	if len(fetch.Read) == 0 {
 		return nil
 	}
-	fetch.Locator = plan.Column{ID: l.query.NextColumn, Name: "row_id", Type: types.Of(types.BigInt)}
-	l.query.NextColumn++
+	fetch.Locator = l.newColumn("row_id", types.Of(types.BigInt))
 	scan.Read = append(scan.Read, plan.ScanColumn{Column: fetch.Locator, Field: plan.RowID})
 	l.needed.add(fetch.Locator.ID)
 	return []*plan.Fetch{fetch}

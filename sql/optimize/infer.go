@@ -17,12 +17,13 @@ type inference struct {
 	*optimizer
 	facts   map[scanField]*fact
 	carried map[[2]scanField]bool
+	wanted  map[expr.ColumnID]predicate.Domain // Of the columns of shared results' readers.
 }
 
 func (o *optimizer) inferPredicates() {
-	in := inference{o, map[scanField]*fact{}, map[[2]scanField]bool{}}
+	in := inference{o, map[scanField]*fact{}, map[[2]scanField]bool{}, map[expr.ColumnID]predicate.Domain{}}
 	// The keys are provisional: ordering the joins needs their whole conditions.
-	each(o.query.Root, func(join *plan.Join) { join.Keys, _ = o.splitKeys(join, conditionsOf(join.Condition)) })
+	each(o.query.Root, func(join *plan.Join) { join.Keys = o.keysOf(join) })
 	each(o.query.Root, func(join *plan.Join) {
 		for _, key := range traced(join.Keys) {
 			left, right := plainColumn(key.Left), plainColumn(key.Right)
@@ -30,27 +31,33 @@ func (o *optimizer) inferPredicates() {
 				continue
 			}
 			if !join.Kind.KeepsRight() {
-				in.carry(join, o.origins(join.Left, left), left, o.targets(join.Right, right))
+				in.carry(join, o.origins(join.Left, left), left, o.targets(join.Right, right, false))
 			}
 			if !join.Kind.KeepsLeft() {
-				in.carry(join, o.origins(join.Right, right), right, o.targets(join.Left, left))
+				in.carry(join, o.origins(join.Right, right), right, o.targets(join.Left, left, false))
 			}
 		}
 	})
+	in.narrowSharedResults(o.query.Root)
 	each(o.query.Root, func(join *plan.Join) { join.Keys = nil })
 }
 
-func (in inference) carry(join *plan.Join, origins []scanField, column expr.ColumnID, targets []scanField) {
+func (in inference) carry(join *plan.Join, origins reached, column expr.ColumnID, targets reached) {
 	var on *fact
 	if join.Kind != plan.Inner {
 		// An outer join holds on to its conditions about the side that it keeps.
-		on = in.factIn(conditionsOf(join.Condition), column)
+		on = in.factIn(in.conditionsOf(join.Condition), column)
 	}
-	for _, target := range targets {
+	for _, reader := range targets.readers {
+		for _, origin := range origins.fields {
+			in.narrowReader(reader, in.factOf(origin).domain)
+		}
+	}
+	for _, target := range targets.fields {
 		if on != nil {
 			target.learn(on)
 		}
-		for _, origin := range origins {
+		for _, origin := range origins.fields {
 			if pair := [2]scanField{origin, target}; !in.carried[pair] {
 				in.carried[pair] = true
 				target.learn(in.factOf(origin))

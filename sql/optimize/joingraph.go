@@ -1,44 +1,49 @@
 package optimize
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-// leafSet is a set of the leaves of a join graph. A statement has at most 64 tables.
+// leafSet is a set of the leaves of a join graph.
 type leafSet uint64
+
+// maxLeaves bounds a graph. What does not fit stays one leaf, and is ordered on its own.
+const maxLeaves = 64
 
 func (s leafSet) covers(t leafSet) bool { return t&^s == 0 }
 
-// joinGraph is a tree of inner joins taken apart into its inputs and its conditions.
+// joinGraph is a tree of joins taken apart into its inputs and its conditions.
 type joinGraph struct {
 	*optimizer
-	leaves  []plan.Node
-	leafOf  map[expr.ColumnID]leafSet
-	classes []*class
-	edges   []edge // In the order written.
+	leaves   []leaf
+	leafOf   map[expr.ColumnID]leafSet
+	attached leafSet // The leaves that have an attachment.
+	classes  []*class
+	edges    []edge // In the order written.
 
-	equalities [][2]*expr.Expr // Of plain columns, until classes are formed.
+	equalities [][2]*expr.Expr   // Of plain columns, until classes are formed.
+	read       columnSet         // By the conditions.
+	postponed  [][]plan.Computed // The projections between the joins, lowest first.
 }
 
-// class is columns that are all equal. Any two of them can join their leaves, whichever pairs were written.
-type class struct {
-	members []member // Those with the fewest distinct values first.
-	leaves  leafSet
+type leaf struct {
+	node plan.Node
+	*attachment
 }
 
-type member struct {
-	column   *expr.Expr
-	leaf     leafSet
-	distinct float64
-	rows     float64 // Of its table.
+// attachment is a join that is not inner, of which a leaf is the right input. It treats each row on its left alone,
+// so it can be applied to any tree that has the leaves that it needs.
+type attachment struct {
+	join  *plan.Join
+	needs leafSet
+	keys  []plan.JoinKey
+	share float64 // How many rows it makes of one.
 }
 
-// edge is any other condition.
+// edge is a condition that is no equality of plain columns.
 type edge struct {
 	*condition
 	link
@@ -51,15 +56,96 @@ type link struct {
 	sides [2]leafSet // Of an equality that can be a key.
 }
 
+// part is the leaves of a subtree as written, and those of them that its conditions have looked at.
+type part struct{ leaves, tested leafSet }
+
 func (o *optimizer) newJoinGraph() *joinGraph {
 	return &joinGraph{optimizer: o, leafOf: map[expr.ColumnID]leafSet{}}
 }
 
+// takeApart adds a tree to the graph, as at most room leaves.
+func (g *joinGraph) takeApart(place *plan.Node, room int) part {
+	if room > 1 && g.isDivisible(*place) {
+		switch n := (*place).(type) {
+		case *plan.Join:
+			return g.takeJoinApart(n, room)
+		case *plan.Filter:
+			g.read.addInputsOf(n)
+			return g.addConditions(n.Condition, g.takeApart(&n.Input, room))
+		case *plan.Project:
+			computed := g.usedComputations(n)
+			below := g.takeApart(&n.Input, room)
+			if len(computed) > 0 {
+				g.postponed = append(g.postponed, computed)
+			}
+			return below
+		}
+	}
+	g.orderJoins(place)
+	return part{leaves: g.addLeaf(*place)}
+}
+
+// isDivisible reports whether a node is a join that may be reordered, or lies over one and can wait until after it.
+func (g *joinGraph) isDivisible(node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Join:
+		return g.reorderable(n)
+	case *plan.Filter:
+		return g.settings.FilterPushdown && !n.Condition.Volatile() && g.isDivisible(n.Input)
+	case *plan.Project:
+		needed := slices.ContainsFunc(g.usedComputations(n), func(c plan.Computed) bool { return g.read.has(c.ID) || c.Expr.Volatile() })
+		return !needed && g.isDivisible(n.Input)
+	}
+	return false
+}
+
+func (o *optimizer) usedComputations(n *plan.Project) (computed []plan.Computed) {
+	for _, output := range n.Outputs {
+		if computes(output) && o.used.has(output.ID) {
+			computed = append(computed, output)
+		}
+	}
+	return computed
+}
+
+func (g *joinGraph) takeJoinApart(n *plan.Join, room int) part {
+	if n.Kind == plan.RightOuter || !n.Kind.ShowsLeft() {
+		flip(n)
+	}
+	g.read.addInputsOf(n)
+	left := g.takeApart(&n.Left, room-1)
+	if n.Kind != plan.Inner {
+		g.orderJoins(&n.Right)
+		return g.attach(n, left)
+	}
+	right := g.takeApart(&n.Right, room-left.leaves.count())
+	return g.addConditions(n.Condition, part{left.leaves | right.leaves, left.tested | right.tested})
+}
+
 func (g *joinGraph) addLeaf(node plan.Node) leafSet {
-	leaf := leafSet(1) << len(g.leaves)
-	g.leaves = append(g.leaves, node)
-	eachProduced(node, func(c *plan.Column) { g.leafOf[c.ID] = leaf })
-	return leaf
+	added := leafSet(1) << len(g.leaves)
+	g.leaves = append(g.leaves, leaf{node: node})
+	eachProduced(node, func(c *plan.Column) { g.leafOf[c.ID] = added })
+	return added
+}
+
+func (g *joinGraph) attach(n *plan.Join, left part) part {
+	added := g.addLeaf(n.Right)
+	a := &attachment{join: n}
+	g.leaves[added.first()].attachment, g.attached = a, g.attached|added
+	for _, e := range plan.Expressions(n) {
+		a.needs |= g.leavesOf(e.Columns()) &^ added
+	}
+	if g.mayRaise(n) {
+		a.needs = left.leaves
+	}
+	if n.Kind == plan.LeftMark {
+		g.leafOf[n.Mark.ID] = added
+	}
+	var rest *expr.Expr
+	a.keys, rest = g.splitKeys(n, g.conditionsOf(n.Condition))
+	a.share = g.shareOfJoin(n, a.keys, rest)
+	return part{left.leaves | added, left.tested | a.needs | added}
 }
 
 func (g *joinGraph) leavesOf(columns []expr.ColumnID) (leaves leafSet) {
@@ -69,88 +155,39 @@ func (g *joinGraph) leavesOf(columns []expr.ColumnID) (leaves leafSet) {
 	return leaves
 }
 
-// addConditions adds those of a join of the leaves in scope. tested is the leaves that conditions further down have
-// looked at, and is returned with these added.
-func (g *joinGraph) addConditions(e *expr.Expr, scope, tested leafSet) leafSet {
-	for _, c := range g.joinConditions(e) {
+// addConditions adds those that were written over a part.
+func (g *joinGraph) addConditions(e *expr.Expr, p part) part {
+	for _, c := range g.conditionsOf(e) {
 		next := edge{condition: c, link: link{needs: g.leavesOf(c.columns)}, share: guessShare(c.expr)}
-		tested |= next.needs
+		p.tested |= next.needs
 		if c.equates() {
 			a, b := uncast(c.expr.Args[0]), uncast(c.expr.Args[1])
 			if sides := [2]leafSet{g.leavesOf(a.Columns()), g.leavesOf(b.Columns())}; sides[0]&sides[1] == 0 {
-				if a.Op == expr.ColumnOp && b.Op == expr.ColumnOp && c.expr.Name == "=" {
+				if a.Op == expr.ColumnOp && b.Op == expr.ColumnOp && c.expr.Name == "=" && next.needs&g.attached == 0 {
 					g.equalities = append(g.equalities, [2]*expr.Expr{a, b})
 					continue
 				}
 				next.sides = sides
-				next.share = 1 / slices.Max(distinctWhenJoined([]spread{g.spreadOver(a), g.spreadOver(b)}))
+				next.share = 1 / slices.Max(g.distinctWhenEqual(a, b))
 			}
 		}
 		// What can fail waits for all that went before it. For a key that is only the tables that were tested, or else
 		// it would have to follow a cross join.
 		if c.canFail {
-			if next.needs = scope; next.sides[0] != 0 {
-				next.needs = tested
+			if next.needs = p.leaves; next.sides[0] != 0 {
+				next.needs = p.tested
 			}
 		}
 		g.edges = append(g.edges, next)
 	}
-	return tested
+	return p
 }
 
-func (g *joinGraph) spreadOver(e *expr.Expr) spread {
+// rowsUnder estimates the largest of the leaves that an expression reads.
+func (g *joinGraph) rowsUnder(e *expr.Expr) float64 {
 	rows := 1.0
 	for i := range indexesOf(g.leavesOf(e.Columns())) {
-		rows = max(rows, g.rowsOf(g.leaves[i]))
+		rows = max(rows, g.rowsOf(g.leaves[i].node))
 	}
-	return g.spreadOf(e, rows)
-}
-
-func (g *joinGraph) formClasses() {
-	sets, columns := disjointSets{}, map[expr.ColumnID]*expr.Expr{}
-	for _, pair := range g.equalities {
-		sets.unite(pair[0].Column, pair[1].Column)
-		columns[pair[0].Column], columns[pair[1].Column] = pair[0], pair[1]
-	}
-	byRoot := map[expr.ColumnID]*class{}
-	for _, id := range slices.Sorted(maps.Keys(columns)) {
-		root := sets.find(id)
-		if byRoot[root] == nil {
-			byRoot[root] = &class{}
-			g.classes = append(g.classes, byRoot[root])
-		}
-		c := byRoot[root]
-		c.members, c.leaves = append(c.members, member{column: columns[id], leaf: g.leafOf[id]}), c.leaves|g.leafOf[id]
-	}
-	for _, c := range g.classes {
-		spreads := make([]spread, len(c.members))
-		for i, m := range c.members {
-			spreads[i] = g.spreadOver(m.column)
-		}
-		for i, distinct := range distinctWhenJoined(spreads) {
-			c.members[i].distinct, c.members[i].rows = distinct, spreads[i].rows
-		}
-		slices.SortStableFunc(c.members, func(a, b member) int { return cmp.Compare(a.distinct, b.distinct) })
-	}
-}
-
-// disjointSets maps a column to another of its set, except for the one that stands for the set.
-type disjointSets map[expr.ColumnID]expr.ColumnID
-
-func (s disjointSets) find(id expr.ColumnID) expr.ColumnID {
-	parent, ok := s[id]
-	if !ok {
-		return id
-	}
-	s[id] = s.find(parent)
-	return s[id]
-}
-
-// unite reports whether a and b were apart.
-func (s disjointSets) unite(a, b expr.ColumnID) bool {
-	if a, b = s.find(a), s.find(b); a == b {
-		return false
-	}
-	s[b] = a
-	return true
+	return rows
 }

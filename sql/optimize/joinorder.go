@@ -1,21 +1,28 @@
 package optimize
 
 import (
-	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
-// flipRatio is how much larger the right input of an outer join must be for the two to swap. A join that keeps the
-// rows of its build side has more to do.
+// flipRatio is how much larger the right input of a join that is not inner must be for the two to swap. A join that
+// tracks the rows of its build side has more to do.
 const flipRatio = 2
 
 // orderJoins estimates each join, and reorders those that it may.
 func (o *optimizer) orderJoins(place *plan.Node) {
 	join, isJoin := (*place).(*plan.Join)
-	if isJoin && o.reorderable(join) {
+	top := join
+	if filter, ok := (*place).(*plan.Filter); ok && o.settings.FilterPushdown && !filter.Condition.Volatile() {
+		top, _ = filter.Input.(*plan.Join)
+	}
+	if top != nil && o.reorderable(top) {
 		g := o.newJoinGraph()
-		g.takeApart(place)
+		g.takeApart(place, maxLeaves)
 		*place = g.assemble(g.sizes().bestTree(), disjointSets{})
+		for _, computed := range g.postponed {
+			*place = extended(*place, computed...)
+			o.define(*place)
+		}
 		return
 	}
 	for _, input := range (*place).Inputs() {
@@ -28,92 +35,72 @@ func (o *optimizer) orderJoins(place *plan.Node) {
 
 // reorderable leaves a join with a hint as it is, because the hint is about the inputs that were written.
 func (o *optimizer) reorderable(join *plan.Join) bool {
-	return o.settings.JoinReorder && join.Kind == plan.Inner && join.Hint == plan.AnyStrategy && !join.Condition.Volatile()
+	return o.settings.JoinReorder && join.Kind != plan.FullOuter && join.Hint == plan.AnyStrategy && !isVolatile(join)
 }
 
 // orderInputs handles a join that stays where it is.
 func (o *optimizer) orderInputs(join *plan.Join) {
-	g := o.newJoinGraph()
-	both := g.addLeaf(join.Left) | g.addLeaf(join.Right)
-	g.addConditions(join.Condition, both, 0)
-	join.Estimated = g.sizes().rows(both)
-	left, right := o.rowsOf(join.Left), o.rowsOf(join.Right)
-	if join.Kind.KeepsLeft() {
-		join.Estimated = max(join.Estimated, left)
+	mirror := *join
+	if !join.Kind.ShowsLeft() {
+		flip(&mirror)
 	}
-	if join.Kind.KeepsRight() {
+	g := o.newJoinGraph()
+	g.attach(&mirror, part{leaves: g.addLeaf(mirror.Left)})
+	join.Estimated = min(o.rowsOf(mirror.Left)*g.leaves[1].share, maxRows)
+	left, right := o.rowsOf(join.Left), o.rowsOf(join.Right)
+	if join.Kind.KeepsRight() && join.Kind.ShowsLeft() {
 		join.Estimated = max(join.Estimated, right)
 	}
-	if join.Kind == plan.LeftOuter {
-		left *= flipRatio
-	}
-	if o.settings.JoinReorder && join.Hint == plan.AnyStrategy && left < right {
-		join.Left, join.Right = join.Right, join.Left
-		join.Kind = joinKind(join.Kind.KeepsRight(), join.Kind.KeepsLeft())
+	if o.settings.JoinReorder && join.Hint == plan.AnyStrategy && left < right && canFlip(join) {
+		flip(join)
 	}
 }
 
-// takeApart adds a tree to the graph, and returns its leaves and those of them that its conditions look at.
-func (g *joinGraph) takeApart(place *plan.Node) (leaves, tested leafSet) {
-	join, isJoin := (*place).(*plan.Join)
-	if !isJoin || !g.reorderable(join) {
-		g.orderJoins(place)
-		return g.addLeaf(*place), 0
-	}
-	left, testedLeft := g.takeApart(&join.Left)
-	right, testedRight := g.takeApart(&join.Right)
-	return left | right, g.addConditions(join.Condition, left|right, testedLeft|testedRight)
+// mirrored pairs the kinds that swap when the inputs do.
+var mirrored = [...]plan.JoinKind{
+	plan.Inner: plan.Inner, plan.FullOuter: plan.FullOuter,
+	plan.LeftOuter: plan.RightOuter, plan.RightOuter: plan.LeftOuter,
+	plan.LeftSemi: plan.RightSemi, plan.RightSemi: plan.LeftSemi,
+	plan.LeftAnti: plan.RightAnti, plan.RightAnti: plan.LeftAnti,
+}
+
+func canFlip(join *plan.Join) bool { return int(join.Kind) < len(mirrored) }
+
+// flip swaps the inputs of a join that has no keys yet.
+func flip(join *plan.Join) {
+	join.Kind, join.Left, join.Right = mirrored[join.Kind], join.Right, join.Left
 }
 
 // assemble builds the joins of a tree, each with the conditions that it is the first to be able to test.
 // equal holds the columns that the joins built so far have equated.
 func (g *joinGraph) assemble(tree *joinTree, equal disjointSets) plan.Node {
 	if tree.probe == nil {
-		return g.leaves[tree.leaves.first()]
+		return g.leaves[tree.leaves.first()].node
 	}
-	join := &plan.Join{Left: g.assemble(tree.probe, equal), Right: g.assemble(tree.build, equal), Estimated: tree.rows}
-	for _, c := range g.classes {
-		join.Keys = append(join.Keys, c.keysFor(tree, equal)...)
-	}
+	probe, build := g.assemble(tree.probe, equal), g.assemble(tree.build, equal)
 	var here []*condition
-	waiting := g.edges[:0]
+	waiting, share := g.edges[:0], 1.0
 	for _, e := range g.edges {
 		if tree.leaves.covers(e.needs) {
-			here = append(here, e.condition)
+			here, share = append(here, e.condition), share*e.share
 		} else {
 			waiting = append(waiting, e)
 		}
 	}
-	join.Condition, g.edges = conjunction(here), waiting
-	return join
-}
-
-// keysFor returns the keys that make all members under a join equal.
-func (c *class) keysFor(tree *joinTree, equal disjointSets) (keys []plan.JoinKey) {
-	if c.leaves&tree.probe.leaves == 0 || c.leaves&tree.build.leaves == 0 {
-		return nil
-	}
-	equate := func(left, right *expr.Expr) {
-		if equal.unite(left.Column, right.Column) {
-			keys = append(keys, plan.JoinKey{Left: left, Right: right})
+	g.edges = waiting
+	if tree.attachment == nil {
+		join := &plan.Join{Left: probe, Right: build, Condition: conjunction(here), Estimated: tree.rows}
+		for _, c := range g.classes {
+			join.Keys = append(join.Keys, c.keysFor(tree, equal)...)
 		}
+		return join
 	}
-	left, right := c.spokesman(tree.probe), c.spokesman(tree.build)
-	equate(left, right)
-	for _, m := range c.members {
-		if tree.probe.leaves.covers(m.leaf) {
-			equate(m.column, right)
-		} else if tree.build.leaves.covers(m.leaf) {
-			equate(left, m.column)
-		}
+	join := tree.attachment.join
+	if tree.probe.isAttached() {
+		flip(join)
 	}
-	return keys
-}
-
-// spokesman prefers the member whose rows probe all the way up, since its buckets may serve the next join too.
-func (c *class) spokesman(tree *joinTree) *expr.Expr {
-	for tree.probe != nil && c.leaves&tree.probe.leaves != 0 {
-		tree = tree.probe
-	}
-	return c.memberIn(tree.leaves).column
+	join.Left, join.Right, join.Estimated = probe, build, min(tree.rows/max(share, 1/maxRows), maxRows)
+	node := filtered(join, here)
+	g.rows[node] = tree.rows
+	return node
 }

@@ -8,78 +8,125 @@ import (
 
 const (
 	// maxExhaustive is the most leaves whose every order is tried, which takes 3^n steps.
-	maxExhaustive = 10
-	// The cost of a row in each role, relative to one that a join produces.
-	buildCost = 3
-	probeCost = 1
+	maxExhaustive = 12
+	// searchAllowance bounds the steps of those searches in a statement. Once it is spent, they are all greedy.
+	searchAllowance = 1 << 22
+	// pricingSteps is what pricing a tree takes from it.
+	pricingSteps = 64
 )
 
-// joinTree is an order of joining some leaves.
-type joinTree struct {
-	leaves       leafSet
-	probe, build *joinTree // Nil for a leaf.
-	rows, cost   float64
-	penalty      int
-}
-
 func (s *joinSizes) bestTree() *joinTree {
-	leaves := make([]*joinTree, len(s.leafRows))
+	c := s.costs()
+	leaves := make([]*joinTree, len(s.leaves))
 	for i := range leaves {
-		leaves[i] = &joinTree{leaves: 1 << i, rows: math.Exp(s.leafRows[i])}
+		leaves[i] = c.leafTree(i)
+	}
+	best := c.searchGreedily(leaves, func(t *joinTree) float64 { return t.rows })
+	if len(leaves) == 2 {
+		return best
 	}
 	if len(leaves) <= maxExhaustive {
-		return s.searchAll(leaves)
+		if tree := c.searchAll(leaves, best.penalty); tree != nil {
+			return tree
+		}
 	}
-	return s.searchGreedily(leaves)
+	// Taking the joins that shrink their larger input first suits a star, where the small results are not on the way.
+	shrinking := c.searchGreedily(leaves, func(t *joinTree) float64 { return t.rows / max(t.probe.rows, t.build.rows) })
+	if shrinking.isBetterThan(best) {
+		return shrinking
+	}
+	return best
 }
 
-// join builds on the smaller input, or else on the one written last.
-func (s *joinSizes) join(a, b *joinTree, rows float64) joinTree {
-	if a.rows < b.rows || a.rows == b.rows && a.leaves.first() > b.leaves.first() {
+func (t *joinTree) isBetterThan(other *joinTree) bool {
+	return t.penalty < other.penalty || t.penalty == other.penalty && t.cost < other.cost
+}
+
+// pair returns the join of two trees, with no size or cost yet, and whether they can be joined.
+func (c *joinCosts) pair(a, b *joinTree) (joinTree, bool) {
+	if a.isAttached() {
 		a, b = b, a
 	}
-	penalty := s.penalty(a.leaves, b.leaves)
-	cost := probeCost*a.rows + buildCost*b.rows + rows
-	if penalty > 0 {
-		cost += a.rows * b.rows
+	t := joinTree{leaves: a.leaves | b.leaves, probe: a, build: b, penalty: a.penalty + b.penalty}
+	if b.isAttached() {
+		t.attachment, t.keyed = b.attachment, len(b.attachment.keys) > 0 || b.attachment.join.In != nil
+		return t, !a.isAttached() && a.leaves.covers(b.attachment.needs)
 	}
-	return joinTree{
-		leaves: a.leaves | b.leaves, probe: a, build: b,
-		rows: rows, cost: a.cost + b.cost + cost, penalty: a.penalty + b.penalty + penalty,
+	own := c.penalty(a.leaves, b.leaves)
+	t.penalty, t.keyed = t.penalty+own, own == 0
+	return t, true
+}
+
+// settle chooses the sides of a pair and prices it. The smaller input builds, or else the one written last. The larger
+// may do so if its keys spare the other enough work.
+func (c *joinCosts) settle(t *joinTree) {
+	t.width, t.costly = t.probe.width+t.build.width, t.probe.costly || t.build.costly
+	swappable := t.attachment == nil || t.keyed && canFlip(t.attachment.join)
+	probe := t.probe.rows
+	if t.attachment != nil {
+		probe *= flipRatio
+	}
+	if swappable && (probe < t.build.rows || probe == t.build.rows && t.probe.leaves.first() > t.build.leaves.first()) {
+		t.probe, t.build = t.build, t.probe
+	}
+	t.cost = c.priceJoin(t, t.rows)
+	if swappable && t.build.costly && t.keyed {
+		other := *t
+		other.probe, other.build = t.build, t.probe
+		if other.cost = c.priceJoin(&other, t.rows); other.cost < t.cost {
+			*t = other
+		}
 	}
 }
 
-// searchAll finds the best tree for each set of leaves from those of its subsets.
-func (s *joinSizes) searchAll(leaves []*joinTree) *joinTree {
-	best := make([]joinTree, 1<<len(leaves))
+// searchAll finds the best tree for each set of leaves from those of its subsets. It gives up on trees with more than
+// some penalty, and returns nil if the search takes too long.
+func (c *joinCosts) searchAll(leaves []*joinTree, worst int) *joinTree {
+	best := make([]*joinTree, 1<<len(leaves))
+	var tree joinTree
 	for set := leafSet(1); int(set) < len(best); set++ {
 		others := set & (set - 1) // Leaving out the first leaf tries each split once.
 		if others == 0 {
-			best[set] = *leaves[set.first()]
+			best[set] = leaves[set.first()]
 			continue
 		}
-		rows, winner := s.rows(set), joinTree{penalty: math.MaxInt}
+		if c.trials -= 1 << others.count(); c.trials < 0 {
+			return nil
+		}
+		rows, winner := 0.0, joinTree{penalty: worst, cost: math.Inf(1)}
 		for part := others; part != 0; part = (part - 1) & others {
-			a, b := &best[set&^part], &best[part]
-			if a.penalty+b.penalty > winner.penalty {
+			a, b := best[set&^part], best[part]
+			if a == nil || b == nil {
 				continue
 			}
-			if tree := s.join(a, b, rows); tree.penalty < winner.penalty || tree.penalty == winner.penalty && tree.cost < winner.cost {
+			var ok bool
+			if tree, ok = c.pair(a, b); !ok || tree.penalty > winner.penalty {
+				continue
+			}
+			if rows == 0 {
+				rows = c.rows(set)
+			}
+			tree.rows, c.trials = rows, c.trials-pricingSteps
+			if c.settle(&tree); tree.isBetterThan(&winner) {
 				winner = tree
 			}
 		}
-		best[set] = winner
+		if winner.probe != nil {
+			best[set] = new(winner)
+		}
 	}
-	return &best[len(best)-1]
+	return best[len(best)-1]
 }
 
-// searchGreedily keeps joining the two trees with the smallest result.
-func (s *joinSizes) searchGreedily(leaves []*joinTree) *joinTree {
+// searchGreedily keeps joining the two trees whose join has the least measure.
+func (c *joinCosts) searchGreedily(leaves []*joinTree, measure func(*joinTree) float64) *joinTree {
 	var trees, candidates []*joinTree
 	add := func(tree *joinTree) {
 		for _, other := range trees {
-			candidate := s.join(other, tree, s.rows(other.leaves|tree.leaves))
-			candidates = append(candidates, &candidate)
+			if candidate, ok := c.pair(other, tree); ok {
+				candidate.rows = c.rows(candidate.leaves)
+				candidates = append(candidates, &candidate)
+			}
 		}
 		trees = append(trees, tree)
 	}
@@ -89,8 +136,10 @@ func (s *joinSizes) searchGreedily(leaves []*joinTree) *joinTree {
 	ownPenalty := func(t *joinTree) int { return t.penalty - t.probe.penalty - t.build.penalty }
 	for len(candidates) > 0 {
 		next := slices.MinFunc(candidates, func(a, b *joinTree) int {
-			return cmp.Or(cmp.Compare(ownPenalty(a), ownPenalty(b)), cmp.Compare(a.rows, b.rows), cmp.Compare(a.cost, b.cost))
+			return cmp.Or(cmp.Compare(ownPenalty(a), ownPenalty(b)), cmp.Compare(measure(a), measure(b)),
+				cmp.Compare(a.probe.rows+a.build.rows, b.probe.rows+b.build.rows))
 		})
+		c.settle(next)
 		overlaps := func(t *joinTree) bool { return t.leaves&next.leaves != 0 }
 		trees, candidates = slices.DeleteFunc(trees, overlaps), slices.DeleteFunc(candidates, overlaps)
 		add(next)

@@ -5,6 +5,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/tarnlake/tarn/sql/expr"
+	"github.com/tarnlake/tarn/sql/plan"
 )
 
 // maxRows keeps the estimates of huge cross joins finite.
@@ -20,10 +23,13 @@ func indexesOf(s leafSet) iter.Seq[int] {
 
 func (s leafSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 
+func (s leafSet) count() int { return bits.OnesCount64(uint64(s)) }
+
 // joinSizes estimates the join of any of a graph's leaves, in whatever order. It works with logarithms.
 type joinSizes struct {
-	leafRows   []float64
-	classes    []*class
+	*joinGraph
+	factors    []float64      // By leaf: its rows, or the share of its attachment.
+	lone       leafSet        // The leaves that have one row at most.
 	links      []weightedLink // Each once.
 	neighbours []leafSet      // By leaf, those that share a class with it.
 	// related[i][j], for j below i, is how many more rows than independent keys would give join the two leaves.
@@ -36,10 +42,16 @@ type weightedLink struct {
 }
 
 func (g *joinGraph) sizes() *joinSizes {
-	g.formClasses()
-	s := &joinSizes{classes: g.classes, neighbours: make([]leafSet, len(g.leaves))}
-	for _, leaf := range g.leaves {
-		s.leafRows = append(s.leafRows, math.Log(max(1, g.rowsOf(leaf))))
+	g.classes = g.classesOf(g.equalities)
+	s := &joinSizes{joinGraph: g, neighbours: make([]leafSet, len(g.leaves))}
+	for i, leaf := range g.leaves {
+		factor := max(1, g.rowsOf(leaf.node))
+		if leaf.attachment != nil {
+			factor = max(leaf.share, 1/maxRows)
+		} else if factor == 1 && g.hasOneRowAtMost(leaf.node) {
+			s.lone |= 1 << i
+		}
+		s.factors = append(s.factors, math.Log(factor))
 	}
 	places := map[link]int{}
 	for _, e := range g.edges {
@@ -77,11 +89,6 @@ func (s *joinSizes) relatedness(a, b leafSet) float64 {
 	return max(0, product-max(largest, math.Log(rows)))
 }
 
-// memberIn returns the first member in some leaves, which must have one.
-func (c *class) memberIn(leaves leafSet) member {
-	return c.members[slices.IndexFunc(c.members, func(m member) bool { return leaves.covers(m.leaf) })]
-}
-
 func (s *joinSizes) rows(set leafSet) float64 {
 	size := 0.0
 	for i := range indexesOf(set) {
@@ -89,7 +96,7 @@ func (s *joinSizes) rows(set leafSet) float64 {
 		for j := range indexesOf(set & s.neighbours[i] & (1<<i - 1)) {
 			related = max(related, s.related[i][j])
 		}
-		size += s.leafRows[i] + related
+		size += s.factors[i] + related
 	}
 	for _, c := range s.classes {
 		size += c.share(set)
@@ -119,6 +126,37 @@ func (c *class) share(set leafSet) (share float64) {
 	return share
 }
 
+// leastUnmatched is the share of rows that an anti join is taken to keep even if all seem to have a match.
+const leastUnmatched = 0.2
+
+// shareOfJoin estimates how many rows a join makes of each on its left. Both inputs must be in the graph.
+func (g *joinGraph) shareOfJoin(join *plan.Join, keys []plan.JoinKey, rest *expr.Expr) float64 {
+	if join.In != nil {
+		keys = append(slices.Clip(keys), *join.In)
+	}
+	combinations, largest, rows := 1.0, 1.0, 1.0
+	for _, key := range traced(keys) {
+		distinct := slices.Max(g.distinctWhenEqual(key.Left, key.Right))
+		smaller := min(g.spreadOf(key.Left, g.rowsUnder(key.Left)).rows, g.spreadOf(key.Right, g.rowsUnder(key.Right)).rows)
+		combinations, largest, rows = min(combinations*distinct, maxRows), max(largest, distinct), max(rows, smaller)
+	}
+	matches := max(1, g.rowsOf(join.Right)) / min(combinations, max(largest, rows))
+	if rest != nil {
+		matches *= guessShare(rest)
+	}
+	switch join.Kind {
+	case plan.Inner, plan.RightOuter:
+		return matches
+	case plan.LeftOuter, plan.FullOuter:
+		return max(1, matches)
+	case plan.LeftSemi:
+		return min(1, matches)
+	case plan.LeftAnti, plan.NullAwareAnti:
+		return max(1-matches, leastUnmatched)
+	}
+	return 1
+}
+
 // The penalties of a join without keys. No saving in cost makes up for one.
 const (
 	nestedLoop = 1
@@ -130,6 +168,9 @@ func (s *joinSizes) penalty(a, b leafSet) int {
 		if s.neighbours[i]&b != 0 {
 			return 0
 		}
+	}
+	if s.lone.covers(a) || s.lone.covers(b) {
+		return 0
 	}
 	penalty := crossJoin
 	for _, l := range s.links {

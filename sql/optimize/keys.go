@@ -9,13 +9,19 @@ import (
 )
 
 func (o *optimizer) findKeys(join *plan.Join) {
-	join.Keys, join.Condition = o.splitKeys(join, o.joinConditions(join.Condition))
+	join.Keys, join.Condition = o.splitKeys(join, o.conditionsOf(join.Condition))
+}
+
+// keysOf returns a join's keys, whether or not they have been taken out of its condition yet.
+func (o *optimizer) keysOf(join *plan.Join) []plan.JoinKey {
+	keys, _ := o.splitKeys(join, o.conditionsOf(join.Condition))
+	return keys
 }
 
 // splitKeys returns a join's keys with the equalities between its inputs added, and the other conditions.
 func (o *optimizer) splitKeys(join *plan.Join, conditions []*condition) (keys []plan.JoinKey, rest *expr.Expr) {
 	left, right := producedBy(join.Left), producedBy(join.Right)
-	keys = join.Keys
+	keys = slices.Clip(join.Keys)
 	var others []*condition
 	firstUnsafe := slices.IndexFunc(conditions, func(c *condition) bool { return !c.safe() })
 	for i, c := range conditions {

@@ -11,36 +11,45 @@ import (
 func (o *optimizer) narrowOuterJoins(node plan.Node, above []*condition) {
 	switch n := node.(type) {
 	case *plan.Filter:
-		o.narrowOuterJoins(n.Input, slices.Concat(above, conditionsOf(n.Condition)))
+		o.narrowOuterJoins(n.Input, slices.Concat(above, o.conditionsOf(n.Condition)))
 	case *plan.Project:
 		o.narrowOuterJoins(n.Input, o.restate(above, n.Outputs))
 	case *plan.Aggregate:
 		o.narrowOuterJoins(n.Input, o.restate(above, n.Keys))
 	case *plan.Sort:
 		o.narrowOuterJoins(n.Input, above)
-	case *plan.Limit:
-		o.narrowOuterJoins(n.Input, nil)
+	case *plan.Explode:
+		o.narrowOuterJoins(n.Input, above)
+	case *plan.Union:
+		for _, branch := range n.Branches {
+			o.narrowOuterJoins(branch.Input, o.restate(above, takenFrom(n, branch)))
+		}
 	case *plan.Join:
-		keepsLeft := n.Kind.KeepsLeft() && !rejectsNullsOf(n.Right, above)
-		keepsRight := n.Kind.KeepsRight() && !rejectsNullsOf(n.Left, above)
-		n.Kind = joinKind(keepsLeft, keepsRight)
-		on := conditionsOf(n.Condition)
-		o.narrowOuterJoins(n.Left, slices.Concat(unless(keepsRight, above), unless(keepsLeft, on)))
-		o.narrowOuterJoins(n.Right, slices.Concat(unless(keepsLeft, above), unless(keepsRight, on)))
+		o.narrowJoin(n, above)
+	default:
+		for _, input := range node.Inputs() {
+			o.narrowOuterJoins(*input, nil)
+		}
 	}
 }
 
-func (o *optimizer) restate(conditions []*condition, outputs []plan.Computed) (restated []*condition) {
+func (o *optimizer) narrowJoin(n *plan.Join, above []*condition) {
+	if n.Kind == plan.LeftSingle && o.settings.JoinSimplification {
+		o.narrowSingle(n, rejectsNullsOf(n.Right, above))
+	}
+	if n.Kind <= plan.FullOuter {
+		n.Kind = joinKind(n.Kind.KeepsLeft() && !rejectsNullsOf(n.Right, above), n.Kind.KeepsRight() && !rejectsNullsOf(n.Left, above))
+	}
+	keepsLeft, keepsRight, on := n.Kind.KeepsLeft(), n.Kind.KeepsRight(), o.conditionsOf(n.Condition)
+	o.narrowOuterJoins(n.Left, slices.Concat(unless(keepsRight || !n.Kind.ShowsLeft(), above), unless(keepsLeft, on)))
+	o.narrowOuterJoins(n.Right, slices.Concat(unless(keepsLeft || !n.Kind.ShowsRight(), above), unless(keepsRight, on)))
+}
+
+func (o *optimizer) restate(conditions []*condition, outputs []plan.Computed) []*condition {
 	if len(conditions) == 0 {
 		return nil
 	}
-	s := o.substituting(outputs)
-	for _, c := range conditions {
-		if c = s.apply(c); c != nil {
-			restated = append(restated, c)
-		}
-	}
-	return restated
+	return o.substituting(outputs).applyAll(conditions)
 }
 
 func rejectsNullsOf(side plan.Node, conditions []*condition) bool {

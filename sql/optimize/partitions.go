@@ -10,15 +10,15 @@ import (
 )
 
 // absorbIntoPartitions tests per partition what c implies about partition columns, and reports whether that enforces c.
-func (s *tableScan) absorbIntoPartitions(c *condition) bool {
+func (o *optimizer) absorbIntoPartitions(s *tableScan, c *condition) bool {
 	if !slices.ContainsFunc(c.columns, s.partitionColumns.has) {
 		return false
 	}
 	onPartitions := func(c *condition) bool { return s.partitionColumns.hasAll(c.columns) }
-	if e := implied(c.expr, onPartitions); e != nil {
+	if e := o.implied(c.expr, onPartitions); e != nil {
 		s.node.PartitionFilters = append(s.node.PartitionFilters, e)
 	}
-	return !c.canFail && onPartitions(c)
+	return !c.expr.CanFail() && onPartitions(c)
 }
 
 // partitionTest returns nil if there is nothing to test.

@@ -13,32 +13,53 @@ func (o *optimizer) pushFilters(node plan.Node, conditions []*condition) plan.No
 	switch n := node.(type) {
 	case *plan.Filter:
 		// Conditions from above come second: they saw only what this filter let through.
-		conditions = append(conditionsOf(factorDisjunctions(n.Condition)), conditions...)
+		conditions = append(o.conditionsOf(factorDisjunctions(n.Condition)), conditions...)
 		conditions, stay = divide(conditions, func(c *condition) *condition { return only(o.movable(c), c) })
 		return filtered(o.pushFilters(n.Input, conditions), stay)
-	case *plan.Project:
-		if len(conditions) > 0 {
-			conditions, stay = divide(conditions, o.substituting(n.Outputs).apply)
-		}
-		n.Input = o.pushFilters(n.Input, conditions)
-	case *plan.Aggregate:
-		conditions, stay = o.divideAtAggregate(n, conditions)
-		n.Input = o.pushFilters(n.Input, conditions)
-	case *plan.Sort:
-		n.Input = o.pushFilters(n.Input, conditions)
-	case *plan.Limit:
-		n.Input, stay = o.pushFilters(n.Input, nil), conditions
 	case *plan.Join:
-		stay = o.pushIntoJoin(n, conditions)
+		return o.pushIntoJoin(n, conditions)
+	case *plan.Shared:
+		n.Body = o.pushFilters(n.Body, conditions)
+		n.Source = o.pushFilters(n.Source, o.wantedByReaders(n))
+	case *plan.SharedScan:
+		o.noteReader(n, conditions)
+		stay = conditions
+	case *plan.Union:
+		stay = o.pushIntoUnion(n, conditions)
 	case *plan.Scan:
 		if stay = conditions; o.settings.FilterPushdown {
-			o.scans[n.Files].absorb(o.env, conditions)
+			o.absorb(o.scans[n.Files], conditions)
 			stay = nil
 		}
 	default:
-		stay = conditions
+		if len(conditions) > 0 {
+			conditions, stay = o.divideAt(node, conditions)
+		}
+		for _, input := range node.Inputs() {
+			*input = o.pushFilters(*input, conditions)
+		}
 	}
 	return filtered(node, stay)
+}
+
+// divideAt returns the conditions for a node's only input, and those that must stay above it.
+func (o *optimizer) divideAt(node plan.Node, conditions []*condition) (moved, stay []*condition) {
+	switch n := node.(type) {
+	case *plan.Sort:
+		return conditions, nil
+	case *plan.Project:
+		return divide(conditions, o.substituting(n.Outputs).apply)
+	case *plan.Aggregate:
+		return o.divideAtGroups(n.Keys, conditions)
+	case *plan.GroupingSets:
+		return o.divideAtSets(n, conditions)
+	case *plan.Window:
+		return o.divideAtGroups(passingAll(n.Partition), conditions)
+	case *plan.Explode:
+		columns := producedBy(n.Input)
+		return divide(conditions, func(c *condition) *condition { return only(c.testable(columns), c) })
+	}
+	return nil, conditions
 }
 
 func (o *optimizer) movable(c *condition) bool {
@@ -72,73 +93,73 @@ func filtered(node plan.Node, conditions []*condition) plan.Node {
 	return &plan.Filter{Input: node, Condition: conjunction(conditions)}
 }
 
-// divideAtAggregate moves the conditions that drop whole groups.
-func (o *optimizer) divideAtAggregate(n *plan.Aggregate, conditions []*condition) (moved, stay []*condition) {
-	if len(n.Keys) == 0 || len(conditions) == 0 {
-		return nil, conditions
-	}
-	var keys columnSet
-	for _, key := range n.Keys {
-		// The two zeros of a float share a group, but a condition can tell them apart.
-		if !key.Type.IsFloat() {
-			keys.add(key.ID)
+// exactKeys leaves out floats, whose two zeros share a group although a condition can tell them apart.
+func exactKeys(keys []plan.Computed) *columnSet {
+	columns := &columnSet{}
+	for _, key := range keys {
+		if comparesExactly(key.Type) {
+			columns.add(key.ID)
 		}
 	}
-	s := o.substituting(n.Keys)
-	return divide(conditions, func(c *condition) *condition {
-		if !keys.hasAll(c.columns) {
+	return columns
+}
+
+// divideAtGroups moves the conditions that drop whole groups, and what the others imply about the keys.
+func (o *optimizer) divideAtGroups(keys []plan.Computed, conditions []*condition) (moved, stay []*condition) {
+	if len(keys) == 0 {
+		return nil, conditions
+	}
+	columns, s := exactKeys(keys), o.substituting(keys)
+	moved, stay = divide(conditions, func(c *condition) *condition {
+		if !columns.hasAll(c.columns) {
 			return nil
 		}
 		return s.apply(c)
 	})
-}
-
-// joinSide collects the conditions for one input of a join.
-type joinSide struct {
-	columns    *columnSet
-	conditions []*condition
-}
-
-// pushIntoJoin returns the conditions that must stay above the join.
-func (o *optimizer) pushIntoJoin(n *plan.Join, above []*condition) (stay []*condition) {
-	left, right := &joinSide{columns: producedBy(n.Left)}, &joinSide{columns: producedBy(n.Right)}
-	on := conditionsOf(factorDisjunctions(n.Condition))
-	switch n.Kind {
-	case plan.Inner:
-		on = o.handTo(slices.Concat(on, above), left, right)
-	case plan.LeftOuter:
-		on, stay = o.handTo(on, right), o.handTo(above, left)
-	case plan.RightOuter:
-		on, stay = o.handTo(on, left), o.handTo(above, right)
-	case plan.FullOuter:
-		stay = above
+	for _, c := range stay {
+		moved = append(moved, s.applyAll(o.impliedAbout(columns, c))...)
 	}
-	n.Condition = conjunction(on)
-	n.Left, n.Right = o.pushFilters(n.Left, left.conditions), o.pushFilters(n.Right, right.conditions)
+	return moved, stay
+}
+
+// divideAtSets keeps every condition, and repeats below those that each set either has the keys for or fails as a
+// whole. The groups of the latter change, so no condition that can fail may see them first.
+func (o *optimizer) divideAtSets(n *plan.GroupingSets, conditions []*condition) (moved, stay []*condition) {
+	columns, s := exactKeys(n.Keys), o.substituting(n.Keys)
+	for _, whole := range conditions {
+		if whole.canFail {
+			break
+		}
+		for _, c := range o.impliedAbout(columns, whole) {
+			if o.spend(len(n.Sets)*c.expr.Size()) && !slices.ContainsFunc(n.Sets, func(set []int) bool { return !c.decides(n.Keys, set) }) {
+				moved = append(moved, c)
+			}
+		}
+	}
+	return s.applyAll(moved), conditions
+}
+
+func (c *condition) decides(keys []plan.Computed, set []int) bool {
+	var missing columnSet
+	missing.add(c.columns...)
+	for _, key := range set {
+		missing.remove(keys[key].ID)
+	}
+	return missing.isEmpty() || c.expr.RejectsNulls(missing.has)
+}
+
+func (o *optimizer) pushIntoUnion(n *plan.Union, conditions []*condition) (stay []*condition) {
+	conditions, stay = divide(conditions, func(c *condition) *condition { return only(o.spend(len(n.Branches)*c.expr.Size()), c) })
+	for i := range n.Branches {
+		branch := &n.Branches[i]
+		var restated []*condition
+		if len(conditions) > 0 {
+			s := o.substituting(takenFrom(n, *branch))
+			for _, c := range conditions {
+				restated = append(restated, s.rename(c))
+			}
+		}
+		branch.Input = o.pushFilters(branch.Input, restated)
+	}
 	return stay
 }
-
-// handTo gives each side the conditions over its columns, and what the others imply about them. It returns the others.
-// A condition that can fail is among those, or it would see rows that find no partner.
-func (o *optimizer) handTo(conditions []*condition, sides ...*joinSide) (rest []*condition) {
-	for _, c := range conditions {
-		taken := false
-		for _, side := range sides {
-			if c.safe() && o.movable(c) && side.columns.hasAll(c.columns) {
-				side.conditions, taken = append(side.conditions, c), true
-			}
-		}
-		if taken {
-			continue
-		}
-		rest = append(rest, c)
-		for _, side := range sides {
-			if o.settings.FilterPushdown && slices.ContainsFunc(c.columns, side.columns.has) {
-				side.conditions = append(side.conditions, conditionsOf(implied(c.expr, side.canTest))...)
-			}
-		}
-	}
-	return rest
-}
-
-func (s *joinSide) canTest(c *condition) bool { return c.safe() && s.columns.hasAll(c.columns) }

@@ -14,10 +14,10 @@ func (o *optimizer) addRuntimeFilters(join *plan.Join) {
 		return
 	}
 	for i, key := range traced(join.Keys) {
-		targets := slices.DeleteFunc(o.targets(join.Left, plainColumn(key.Left)), func(target scanField) bool {
+		targets := slices.DeleteFunc(o.targets(join.Left, plainColumn(key.Left), key.NullSafe).fields, func(target scanField) bool {
 			return o.hasEveryValue(join.Right, key, target)
 		})
-		if key.NullSafe || len(targets) == 0 {
+		if len(targets) == 0 {
 			continue
 		}
 		slot := o.newSlot()

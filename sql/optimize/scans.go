@@ -21,6 +21,7 @@ type tableScan struct {
 
 	inexact  []*condition          // Those that node.Pruning does not express.
 	inferred []predicate.Predicate // From across joins.
+	members  map[int]paths         // Of the nested fields that are not read whole.
 	files    *scan.Plan
 	stats    map[int]predicate.Stats
 }
@@ -35,8 +36,8 @@ func (o *optimizer) findScans(tables []*scan.Table) {
 	})
 }
 
-// absorb makes the scan enforce conditions: by its predicate, else per partition, else row by row.
-func (s *tableScan) absorb(env *function.Env, conditions []*condition) {
+// absorb makes a scan enforce conditions: by its predicate, else per partition, else row by row.
+func (o *optimizer) absorb(s *tableScan, conditions []*condition) {
 	if len(conditions) == 0 {
 		return
 	}
@@ -49,11 +50,11 @@ func (s *tableScan) absorb(env *function.Env, conditions []*condition) {
 	parts := make([]predicate.Predicate, len(conditions))
 	for i, c := range conditions {
 		var exact bool
-		if parts[i], exact = expr.ToPredicate(env, c.expr, func(id expr.ColumnID) int { return fields[id] }); exact {
+		if parts[i], exact = expr.ToPredicate(o.env, c.expr, func(id expr.ColumnID) int { return fields[id] }); exact {
 			continue
 		}
 		s.inexact = append(s.inexact, c)
-		if !s.absorbIntoPartitions(c) {
+		if !o.absorbIntoPartitions(s, c) {
 			s.node.Filters = append(s.node.Filters, c.expr)
 		}
 	}
@@ -83,7 +84,9 @@ func (s *tableScan) plan(ctx context.Context, env *function.Env, settings plan.S
 	if err != nil {
 		return err
 	}
-	s.files, err = s.table.Plan(ctx, scan.Pruning{Predicate: s.node.Pruning, Partitions: partitions, Off: !settings.Pruning})
+	s.files, err = s.table.Plan(ctx, scan.Pruning{
+		Predicate: s.node.Pruning, Partitions: partitions, Off: !settings.Pruning, Members: s.members,
+	})
 	if err == nil {
 		s.node.Estimated = s.estimate()
 	}

@@ -114,6 +114,19 @@ func position(v types.Value, unbounded float64) float64 {
 	return v.Float()
 }
 
+// shareOf judges a condition by the spread of the columns that it compares with constants, and else by its shape.
+func (o *optimizer) shareOf(e *expr.Expr) float64 {
+	switch {
+	case e.Op == expr.AndOp, e.Op == expr.OrOp:
+		return combineShares(e.Args, e.Op == expr.OrOp, o.shareOf)
+	case e.Op == expr.InOp, e.Op == expr.CallOp && e.Name == "=" && e.Args[1].Op == expr.LiteralOp:
+		if values := o.spreadOf(e.Args[0], 1); values.span > 0 {
+			return min(1, float64(len(e.Args)-1)/values.distinct)
+		}
+	}
+	return guessShare(e)
+}
+
 // guessShare judges a condition by its shape alone.
 func guessShare(e *expr.Expr) float64 {
 	switch {

@@ -3,11 +3,9 @@ package optimize
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
-	"github.com/tarnlake/tarn/sql/plan"
 )
 
 // spread is what can be told of a column's values before filters on other columns thin them out.
@@ -17,19 +15,20 @@ type spread struct {
 	span     float64 // How many values fit between the bounds; zero if unknown.
 	unique   bool    // The column is the primary key.
 
-	magnitude float64 // No value is further from zero; zero if unknown.
+	origin *tableScan // Nil unless the values come from one scan.
 }
 
 // storedSpread describes a field in all rows of the planned files.
 func (s *tableScan) storedSpread(field int) spread {
 	rows := max(1, float64(s.files.Rows()))
 	schema := s.table.Schema()
-	all := spread{rows: rows, distinct: rows}
+	all := spread{rows: rows, distinct: rows, origin: s}
 	all.unique = len(schema.PrimaryKeys) > 0 && slices.Equal(schema.TrimmedKey(), []int{field})
-	if schema.Fields[field].Type.Class() == types.IntClass {
-		if low, high, known := boundsOf(s.statsOf(field)); known {
-			all.span, all.distinct, all.magnitude = high-low, min(high-low, rows), max(-low, high)
-		}
+	stats := s.statsOf(field)
+	if low, high, known := boundsOf(stats); known && schema.Fields[field].Type.Class() == types.IntClass {
+		all.span, all.distinct = high-low, min(high-low, rows)
+	} else if stats.Min.Class == types.BytesClass && stats.Min == stats.Max {
+		all.span, all.distinct = 1, 1
 	}
 	return all
 }
@@ -41,39 +40,95 @@ func (s *tableScan) spreadOf(field int) spread {
 	return all
 }
 
+// likelyDistinct is a guess where distinct is a bound: strings that are no key mostly repeat.
+func (s spread) likelyDistinct() float64 {
+	if s.span == 0 && !s.unique {
+		return max(min(s.distinct, fewValues), s.distinct*pointShare)
+	}
+	return s.distinct
+}
+
+// fewValues is how many values even a small table is taken to have in a column.
+const fewValues = 10
+
 // spreadOf describes an expression that is computed for some number of rows.
 func (o *optimizer) spreadOf(e *expr.Expr, rows float64) spread {
-	if o.spreads == nil {
-		o.indexSpreads()
-	}
+	rows = max(1, rows)
+	found := spread{rows: rows, distinct: rows}
 	columns := e.Columns()
-	if len(columns) != 1 || o.spreads[columns[0]] == nil {
-		return spread{rows: max(1, rows), distinct: max(1, rows)}
+	if len(columns) == 1 && o.defined[columns[0]] != nil {
+		found = o.definedSpread(o.defined[columns[0]])
 	}
-	found := o.spreads[columns[0]]()
-	if plainColumn(e) == 0 {
-		found.unique, found.magnitude = false, 0
+	if plainColumn(e) != 0 {
+		return found
+	}
+	found.unique = false
+	if most := mostValues(e, found.distinct); most < found.distinct {
+		found.distinct, found.span = most, most
 	}
 	return found
 }
 
-// indexSpreads notes how to work out each column that comes from a single stored one.
-func (o *optimizer) indexSpreads() {
-	o.spreads = map[expr.ColumnID]func() spread{}
-	for _, s := range o.scans {
-		for field := range s.node.Read {
-			o.spreads[s.node.Read[field].ID] = sync.OnceValue(func() spread { return s.spreadOf(field) })
+// mostValues bounds the distinct values of an expression, given those of what it reads.
+func mostValues(e *expr.Expr, input float64) float64 {
+	const daysPerYear = 365
+	switch {
+	case e.Op == expr.LiteralOp:
+		return 1
+	case e.Type.Kind == types.Boolean:
+		return 2
+	case e.Op == expr.CaseOp:
+		most := mostValues(e.Args[len(e.Args)-1], input)
+		for i := 1; i < len(e.Args); i += 2 {
+			most += mostValues(e.Args[i], input)
+		}
+		return most
+	case e.Op != expr.CallOp:
+		return input
+	}
+	switch e.Name {
+	case "year":
+		return min(1+input/daysPerYear, 100)
+	case "quarter", "month", "dayofweek":
+		return 12
+	case "day", "hour":
+		return 31
+	}
+	return input
+}
+
+func (o *optimizer) definedSpread(d *definition) spread {
+	if d.spread != nil {
+		return *d.spread
+	}
+	var all spread
+	switch {
+	case d.stored.tableScan != nil:
+		all = d.stored.spreadOf(d.stored.field)
+	case d.call != nil:
+		all.rows = max(1, o.rowsOf(d.node))
+		all.distinct = all.rows
+	default:
+		rows := o.rowsBefore(d.node)
+		all = o.spreadOf(d.values[0], rows)
+		for _, e := range d.values[1:] {
+			all = all.union(o.spreadOf(e, rows))
 		}
 	}
-	define := func(input plan.Node, outputs []plan.Computed) {
-		for _, output := range outputs {
-			if computes(output) {
-				o.spreads[output.ID] = sync.OnceValue(func() spread { return o.spreadOf(output.Expr, o.rowsOf(input)) })
-			}
-		}
+	d.spread = &all
+	return all
+}
+
+// union takes two columns to share their values, unless they are constants.
+func (s spread) union(t spread) spread {
+	both := spread{rows: s.rows + t.rows, distinct: max(s.distinct, t.distinct)}
+	if min(s.distinct, t.distinct) == 1 {
+		both.distinct++
 	}
-	each(o.query.Root, func(n *plan.Project) { define(n.Input, n.Outputs) })
-	each(o.query.Root, func(n *plan.Aggregate) { define(n.Input, n.Keys) })
+	if s.span > 0 && t.span > 0 {
+		both.span = max(s.span, t.span, both.distinct)
+	}
+	return both
 }
 
 // distinctWhenJoined returns the distinct values of columns that a join equates.
@@ -101,4 +156,13 @@ func distinctWhenJoined(columns []spread) []float64 {
 		}
 	}
 	return counts
+}
+
+// focused returns the distinct values to reckon with for a key that is left in some rows, and whose partners in a join
+// span fewer values. A calendar covers centuries, but the days that a query picks tend to be those with events.
+func (s spread) focused(distinct, rows, narrowest float64) float64 {
+	if narrowest == 0 || s.span < 2*narrowest || s.distinct < s.rows || rows >= distinct {
+		return distinct
+	}
+	return min(distinct, max(narrowest, rows/math.Cbrt(rows/distinct)))
 }

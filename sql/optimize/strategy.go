@@ -15,14 +15,17 @@ import (
 // chooseStrategy takes the hinted strategy if it is legal, and else the best that is.
 func (o *optimizer) chooseStrategy(join *plan.Join) {
 	switch {
+	case len(join.Keys) == 0 && join.In != nil:
+		join.Strategy = plan.Broadcast
+		return
 	case len(join.Keys) == 0:
 		join.Strategy, join.Reasons = plan.Broadcast, []string{"nested loop: no equality can be a key"}
 		return
-	case join.Hint == plan.Shuffle, join.Hint == plan.Broadcast && !join.Kind.KeepsRight():
+	case join.Hint == plan.Shuffle, join.Hint == plan.Broadcast && checkUntracked(join) == nil:
 		join.Strategy, join.Reasons = join.Hint, []string{"chosen by the hint"}
 		return
 	case join.Hint == plan.Broadcast:
-		join.Reasons = []string{"hint not followed: " + errKeepsRight.Error()}
+		join.Reasons = []string{"hint not followed: " + checkUntracked(join).Error()}
 	}
 	for _, candidate := range []struct {
 		strategy plan.Strategy
@@ -43,11 +46,20 @@ func (o *optimizer) chooseStrategy(join *plan.Join) {
 	join.Strategy = plan.Shuffle
 }
 
-var errKeepsRight = errors.New("the join keeps unmatched rows of its build side")
+// checkUntracked refuses a join that must remember which rows of its build side have a match.
+func checkUntracked(join *plan.Join) error {
+	switch {
+	case join.Kind.KeepsRight():
+		return errors.New("the join keeps unmatched rows of its build side")
+	case join.Kind == plan.RightSemi:
+		return errors.New("the join gives each row of its build side once")
+	}
+	return nil
+}
 
 func (o *optimizer) checkBroadcast(join *plan.Join) (plan.Bucketing, error) {
-	if join.Kind.KeepsRight() {
-		return plan.Bucketing{}, errKeepsRight
+	if err := checkUntracked(join); err != nil {
+		return plan.Bucketing{}, err
 	}
 	if o.rowsOf(join.Right) > float64(o.settings.BroadcastRowLimit) {
 		return plan.Bucketing{}, errors.New("the build side is estimated above broadcast_row_count_limit")

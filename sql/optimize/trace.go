@@ -16,106 +16,164 @@ type scanField struct {
 	field int
 }
 
+// reached is where a column was followed to.
+type reached struct {
+	fields  []scanField
+	readers []expr.ColumnID // Columns of the readers of shared results.
+}
+
 // tracer follows a column down to the scans, taking in the columns that joins make equal to it.
 type tracer struct {
 	*optimizer
 	// dropping is set to find where rows may be dropped, and not where values come from.
 	dropping bool
-	equal    columnSet
-	found    []scanField
+	found    reached
+}
+
+// trail is the columns that are equal in the rows that count.
+type trail struct {
+	columns []expr.ColumnID
+	// fragile says that a row which gains a NULL must not come up: it could count, or raise an error on its way.
+	fragile bool
+}
+
+func (t trail) has(id expr.ColumnID) bool { return slices.Contains(t.columns, id) }
+
+func (t trail) with(id expr.ColumnID) trail {
+	if id != 0 && !t.has(id) {
+		t.columns = append(slices.Clip(t.columns), id)
+	}
+	return t
+}
+
+// through returns the trail among the columns that outputs repeat.
+func (t trail) through(outputs []plan.Computed) trail {
+	below := trail{fragile: t.fragile}
+	for i := range outputs {
+		if t.has(outputs[i].ID) {
+			below = below.with(plainColumn(outputs[i].Expr))
+		}
+	}
+	return below
 }
 
 // origins returns fields that each hold every value of a column of node, apart from NULL.
-func (o *optimizer) origins(node plan.Node, column expr.ColumnID) []scanField {
-	return (&tracer{optimizer: o}).trace(node, column)
-}
-
-// targets returns the fields by which scans may drop rows, if only some values of a column of node count and NULL is
-// not among them. Dropping any of those rows changes only rows of node that do not count.
-func (o *optimizer) targets(node plan.Node, column expr.ColumnID) []scanField {
-	return (&tracer{optimizer: o, dropping: true}).trace(node, column)
-}
-
-func (t *tracer) trace(node plan.Node, column expr.ColumnID) []scanField {
-	if column != 0 {
-		t.equal.add(column)
-		t.visit(node, false)
-	}
+func (o *optimizer) origins(node plan.Node, column expr.ColumnID) reached {
+	t := &tracer{optimizer: o}
+	t.visit(node, trail{}.with(column))
 	return t.found
 }
 
-// visit is told by fragile whether an expression on the way down can fail.
-func (t *tracer) visit(node plan.Node, fragile bool) {
-	fragile = fragile || t.dropping && t.canFail(node)
+// targets returns the fields by which scans may drop rows, if only some values of a column of node count.
+// Dropping any of those rows changes only rows of node that do not count.
+func (o *optimizer) targets(node plan.Node, column expr.ColumnID, nullCounts bool) reached {
+	t := &tracer{optimizer: o, dropping: true}
+	t.visit(node, trail{fragile: nullCounts}.with(column))
+	return t.found
+}
+
+func (t *tracer) visit(node plan.Node, equal trail) {
+	if len(equal.columns) == 0 {
+		return
+	}
+	equal.fragile = equal.fragile || t.dropping && t.mayRaise(node)
 	switch n := node.(type) {
 	case *plan.Scan:
 		for i := range n.Read {
-			if t.equal.has(n.Read[i].ID) {
-				t.found = append(t.found, scanField{t.scans[n.Files], n.Read[i].Field})
+			if equal.has(n.Read[i].ID) && n.Read[i].Type.IsScalar() {
+				t.found.fields = append(t.found.fields, scanField{t.scans[n.Files], n.Read[i].Field})
+			}
+		}
+	case *plan.SharedScan:
+		for _, column := range n.Read {
+			if equal.has(column.ID) {
+				t.found.readers = append(t.found.readers, column.ID)
 			}
 		}
 	case *plan.Filter:
-		t.visit(n.Input, fragile)
+		t.visit(n.Input, equal)
+	case *plan.Explode:
+		t.visit(n.Input, equal)
 	case *plan.Project:
-		t.visitThrough(n.Outputs, n.Input, fragile)
+		t.visit(n.Input, equal.through(n.Outputs))
 	case *plan.Aggregate:
-		t.visitThrough(n.Keys, n.Input, fragile)
-	case *plan.Sort:
-		if n.Top == 0 || !t.dropping {
-			t.visit(n.Input, fragile)
-		}
-	case *plan.Limit:
-		if !t.dropping {
-			t.visit(n.Input, fragile)
-		}
+		t.visit(n.Input, equal.through(n.Keys))
 	case *plan.Join:
-		t.visitJoin(n, fragile)
+		t.visitJoin(n, equal)
+	default:
+		if t.dropping {
+			t.visitDropping(node, equal)
+		} else if _, isUnion := node.(*plan.Union); !isUnion && len(node.Inputs()) == 1 {
+			t.visitOrigins(node, equal)
+		}
 	}
 }
 
-func (t *tracer) visitThrough(outputs []plan.Computed, input plan.Node, fragile bool) {
-	reached := false
-	for i := range outputs {
-		if !t.equal.has(outputs[i].ID) {
-			continue
-		}
-		if column := plainColumn(outputs[i].Expr); column != 0 {
-			t.equal.add(column)
-			reached = true
-		}
+func (t *tracer) visitOrigins(node plan.Node, equal trail) {
+	if sets, ok := node.(*plan.GroupingSets); ok {
+		equal = equal.through(sets.Keys)
 	}
-	if reached {
-		t.visit(input, fragile)
+	t.visit(*node.Inputs()[0], equal)
+}
+
+func (t *tracer) visitDropping(node plan.Node, equal trail) {
+	switch n := node.(type) {
+	case *plan.Sort:
+		if n.Top == 0 {
+			t.visit(n.Input, equal)
+		}
+	case *plan.Window:
+		t.visit(n.Input, equal.through(passingAll(n.Partition)))
+	case *plan.Union:
+		for _, branch := range n.Branches {
+			t.visit(branch.Input, equal.through(takenFrom(n, branch)))
+		}
+	case *plan.GroupingSets:
+		// The sets without a key have NULL there, and their totals change.
+		var keys []plan.Computed
+		for i, key := range n.Keys {
+			if !equal.fragile || !slices.ContainsFunc(n.Sets, func(set []int) bool { return !slices.Contains(set, i) }) {
+				keys = append(keys, key)
+			}
+		}
+		t.visit(n.Input, equal.through(keys))
 	}
 }
 
-func (t *tracer) visitJoin(n *plan.Join, fragile bool) {
-	for _, key := range n.Keys {
+func (t *tracer) visitJoin(n *plan.Join, equal trail) {
+	for _, key := range traced(n.Keys) {
 		left, right := plainColumn(key.Left), plainColumn(key.Right)
 		switch {
 		case key.NullSafe || left == 0 || right == 0:
-		case t.equal.has(left) && (t.dropping || !n.Kind.KeepsLeft()):
-			t.equal.add(right)
-		case t.equal.has(right) && (t.dropping || !n.Kind.KeepsRight()):
-			t.equal.add(left)
+		case equal.has(left) && t.crosses(equal, n.Kind.KeepsLeft(), n.Kind.KeepsRight()):
+			equal = equal.with(right)
+		case equal.has(right) && t.crosses(equal, n.Kind.KeepsRight(), n.Kind.KeepsLeft()):
+			equal = equal.with(left)
 		}
 	}
-	// A row that loses its partner is padded with NULLs. It does not count, but on its way up it could raise an error.
-	if !fragile || !n.Kind.KeepsRight() {
-		t.visit(n.Left, fragile)
+	// A row that loses its partner is padded with NULLs, or passes an anti join.
+	if !equal.fragile || !n.Kind.KeepsRight() {
+		t.visit(n.Left, equal)
 	}
-	if !fragile || !n.Kind.KeepsLeft() {
-		t.visit(n.Right, fragile)
+	if !equal.fragile || !n.Kind.KeepsLeft() {
+		t.visit(n.Right, equal)
 	}
 }
 
-func (o *optimizer) canFail(node plan.Node) bool {
+// crosses reports whether a trail goes on from one side of a join key to the other.
+func (t *tracer) crosses(equal trail, keepsOwn, keepsOther bool) bool {
+	if t.dropping {
+		return !equal.fragile || !keepsOther
+	}
+	return !keepsOwn
+}
+
+// mayRaise reports whether a node can fail on some row.
+func (o *optimizer) mayRaise(node plan.Node) bool {
 	fails, known := o.fallible[node]
 	if !known {
-		if o.fallible == nil {
-			o.fallible = map[plan.Node]bool{}
-		}
-		fails = slices.ContainsFunc(plan.Expressions(node), (*expr.Expr).CanFail)
+		join, isJoin := node.(*plan.Join)
+		fails = isJoin && join.Kind == plan.LeftSingle || slices.ContainsFunc(plan.Expressions(node), o.canFail)
 		o.fallible[node] = fails
 	}
 	return fails

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/function"
 	"github.com/tarnlake/tarn/sql/plan"
@@ -20,6 +21,14 @@ func each[T plan.Node](node plan.Node, visit func(T)) {
 	}
 }
 
+// rewrite replaces each node by what change makes of it, children first.
+func rewrite(place *plan.Node, change func(plan.Node) plan.Node) {
+	for _, input := range (*place).Inputs() {
+		rewrite(input, change)
+	}
+	*place = change(*place)
+}
+
 // columnSet is a set of columns. The zero value is empty.
 type columnSet struct{ bits bitset.BitSet }
 
@@ -33,6 +42,14 @@ func (s *columnSet) remove(id expr.ColumnID) { s.bits.Clear(uint(id)) }
 
 func (s *columnSet) has(id expr.ColumnID) bool { return s.bits.Test(uint(id)) }
 
+func (s *columnSet) isEmpty() bool { return s.bits.None() }
+
+func (s *columnSet) meets(other *columnSet) bool {
+	return s.bits.IntersectionCardinality(&other.bits) > 0
+}
+
+func (s *columnSet) clone() *columnSet { return &columnSet{*s.bits.Clone()} }
+
 func (s *columnSet) hasAll(ids []expr.ColumnID) bool {
 	return !slices.ContainsFunc(ids, func(id expr.ColumnID) bool { return !s.has(id) })
 }
@@ -40,6 +57,15 @@ func (s *columnSet) hasAll(ids []expr.ColumnID) bool {
 func (s *columnSet) addInputsOf(node plan.Node) {
 	for _, e := range plan.Expressions(node) {
 		s.add(e.Columns()...)
+	}
+}
+
+// addSourcesOf adds what the outputs in s are computed from.
+func (s *columnSet) addSourcesOf(outputs []plan.Computed) {
+	for _, output := range outputs {
+		if s.has(output.ID) {
+			s.add(output.Expr.Columns()...)
+		}
 	}
 }
 
@@ -53,9 +79,17 @@ func producedBy(node plan.Node) *columnSet {
 // eachProduced spares the copies that Columns makes at each level of a tree of joins.
 func eachProduced(node plan.Node, visit func(*plan.Column)) {
 	switch n := node.(type) {
-	case *plan.Join, *plan.Filter:
-		for _, input := range n.Inputs() {
-			eachProduced(*input, visit)
+	case *plan.Filter:
+		eachProduced(n.Input, visit)
+	case *plan.Join:
+		if n.Kind.ShowsLeft() {
+			eachProduced(n.Left, visit)
+		}
+		if n.Kind.ShowsRight() {
+			eachProduced(n.Right, visit)
+		}
+		if n.Kind == plan.LeftMark {
+			visit(&n.Mark)
 		}
 	case *plan.Scan:
 		for i := range n.Read {
@@ -98,4 +132,31 @@ func copiedFrom(outputs []plan.Computed, id expr.ColumnID) expr.ColumnID {
 		}
 	}
 	return 0
+}
+
+func passing(column plan.Column) plan.Computed {
+	return plan.Computed{Column: column, Expr: column.Ref()}
+}
+
+func passingAll(columns []plan.Column) []plan.Computed {
+	outputs := make([]plan.Computed, len(columns))
+	for i, column := range columns {
+		outputs[i] = passing(column)
+	}
+	return outputs
+}
+
+// extended returns a node's columns and some more.
+func extended(node plan.Node, more ...plan.Computed) *plan.Project {
+	project := &plan.Project{Input: node}
+	eachProduced(node, func(c *plan.Column) { project.Outputs = append(project.Outputs, passing(*c)) })
+	project.Outputs = append(project.Outputs, more...)
+	return project
+}
+
+// comparesExactly reports whether equal values of a type are the same in every way, unlike the two zeros of a float.
+func comparesExactly(t types.Type) bool { return t.IsScalar() && !t.IsFloat() }
+
+func isVolatile(node plan.Node) bool {
+	return slices.ContainsFunc(plan.Expressions(node), (*expr.Expr).Volatile)
 }

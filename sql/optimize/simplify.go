@@ -1,0 +1,71 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
+	"github.com/tarnlake/tarn/sql/plan"
+)
+
+// simplifyJoin returns a cheaper node that stands for a join under some conditions, and the conditions that remain.
+// It returns nil if there is none.
+func (o *optimizer) simplifyJoin(n *plan.Join, above []*condition) (plan.Node, []*condition) {
+	switch n.Kind {
+	case plan.LeftMark:
+		return o.markToFilter(n, above)
+	case plan.NullAwareAnti:
+		if o.neverNull(n.Left, n.In.Left) && o.neverNull(n.Right, n.In.Right) && o.matchByIn(n) {
+			n.Kind = plan.LeftAnti
+			return n, above
+		}
+	}
+	return nil, nil
+}
+
+// markToFilter makes a semi or anti join of one whose mark must be TRUE, or FALSE.
+func (o *optimizer) markToFilter(n *plan.Join, above []*condition) (plan.Node, []*condition) {
+	for i, c := range above {
+		e, wanted := c.expr, true
+		if e.Op == expr.CallOp && e.Name == "not" {
+			e, wanted = e.Args[0], false
+		}
+		switch {
+		case plainColumn(e) != n.Mark.ID:
+			continue
+		case wanted && (n.In == nil || o.matchByIn(n)):
+			n.Kind = plan.LeftSemi
+		case wanted:
+			continue
+		case n.In == nil:
+			n.Kind = plan.LeftAnti
+		default:
+			n.Kind = plan.NullAwareAnti
+		}
+		mark := plan.Computed{Column: n.Mark, Expr: expr.Literal(types.BoolValue(wanted), n.Mark.Type)}
+		n.Mark = plan.Column{}
+		return extended(n, mark), slices.Delete(slices.Clone(above), i, i+1)
+	}
+	return nil, nil
+}
+
+// matchByIn makes the comparison of an IN one of the join's conditions, and reports whether it could.
+func (o *optimizer) matchByIn(n *plan.Join) bool {
+	equal, err := expr.Call(o.env, "=", n.In.Left, n.In.Right)
+	if err != nil || equal.Volatile() {
+		return false
+	}
+	n.Condition, n.In = expr.And(n.Condition, equal), nil
+	return true
+}
+
+// narrowSingle replaces the join of a scalar subquery by one that can be reordered. required says that a row without
+// a value does not count.
+func (o *optimizer) narrowSingle(n *plan.Join, required bool) {
+	switch {
+	case o.matchesOnce(n, n.Right):
+		n.Kind = plan.LeftOuter
+	case required && len(n.Condition.Conjuncts()) == 0:
+		n.Kind, n.Right = plan.Inner, &plan.Join{Kind: plan.LeftSingle, Left: &plan.Single{}, Right: n.Right}
+	}
+}
