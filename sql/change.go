@@ -49,7 +49,7 @@ func (s *Session) writeTable(ctx context.Context, name syntax.TableName, result 
 	}
 	schema, _, err := catalog.Definition(ctx, s.catalog, full)
 	if err != nil {
-		return write.Table{}, nil, err
+		return write.Table{}, nil, catalog.BlameView(ctx, s.catalog, full, err)
 	}
 	path, err := s.catalog.Locate(ctx, full.Database, full.Table)
 	return write.Table{

@@ -41,7 +41,9 @@ func (s *Session) define(ctx context.Context, statement syntax.Statement, result
 	case *syntax.CreateTable:
 		return ddl.Blame(s.createTable(ctx, d, result), d.Table, d.Options, d.Columns)
 	case *syntax.DropTable:
-		return s.onTable(d.Table, d.IfExists, func(name catalog.Name) error { return s.catalog.DropTable(ctx, name) })
+		return s.onTable(d.Table, d.IfExists, func(name catalog.Name) error {
+			return catalog.BlameView(ctx, s.catalog, name, s.catalog.DropTable(ctx, name))
+		})
 	case *syntax.CreateView:
 		return s.onTable(d.View, false, func(name catalog.Name) error { return s.createView(ctx, d, name, result) })
 	case *syntax.DropView:

@@ -156,6 +156,14 @@ func checkNoView(ctx context.Context, c Catalog, name Name) error {
 	return existingView(name)
 }
 
+// BlameView replaces the error about a missing table, if a view has its name.
+func BlameView(ctx context.Context, c Catalog, name Name, err error) error {
+	if errors.Is(err, ErrMissing) && errors.Is(checkNoView(ctx, c, name), ErrExists) {
+		return fmt.Errorf("%s is a view, not a table", name)
+	}
+	return err
+}
+
 // DropView removes a view.
 func DropView(ctx context.Context, c Catalog, name Name) error {
 	path, exists, err := hasView(ctx, c, name)
