@@ -96,6 +96,22 @@ func (r *Result) Records(ctx context.Context) (array.RecordReader, error) {
 	})
 }
 
+// Fields is [Result.Columns] for Tarn's own front ends.
+func (r *Result) Fields() []types.Field { return r.columns }
+
+// Each is [Result.Records] for Tarn's own front ends. It pushes batches from several goroutines at once, each with its
+// own number, or from one at a time if the rows are ordered.
+func (r *Result) Each(ctx context.Context, push func(worker int, batch *vector.Batch) error) error {
+	if r.taken.Swap(true) {
+		return errTaken
+	}
+	defer r.meter.stop()
+	if err := arrowbatch.CheckReadable(r.columns); err != nil {
+		return err
+	}
+	return r.run(ctx, push)
+}
+
 var errTaken = errors.New("the result has been read already; run the statement again")
 
 // Format names a way to write a result. docs/cli.md says how each spells values.

@@ -28,7 +28,7 @@ var order = strings.Fields(`
 	lake lake/load lake/watch
 	sql/syntax sql/function sql/expr sql/aggregate sql/plan sql/optimize sql/exec sql/explain sql/ddl
 	sql
-	sql/driver sql/mysql sql/flight sql/web sql/task cmd/tarn
+	sql/serving sql/driver sql/mysql sql/flight sql/web sql/task cmd/tarn
 `)
 
 // forTestsOnly reports whether a package serves tests or benchmarks. It may import anything, and the product may not import it.
