@@ -9,24 +9,27 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// automaton tells whether a regular expression matches ASCII text, with one lookup for each byte. Package regexp has no
-// such matcher, and is ten times slower. States are sets of the program's threads, and are made as text reaches them.
+// automaton runs a regular expression over ASCII text with one lookup for each byte, which package regexp does not do.
+// States are lists of the program's threads, and are made as text reaches them.
 type automaton struct {
-	program  *syntax.Prog
-	prefix   []byte // What every match starts with.
-	anchored bool
-	states   []automatonState
-	numbers  map[string]int32
-	next     []int32 // A row of edges for each state. An edge is the start of another row, or a verdict.
-	visited  []bool
+	program *syntax.Prog
+	prefix  []byte // What every match starts with.
+	// Whether it looks for any match, anywhere. If not, it finds the end of the preferred match from a given start.
+	searches bool
+
+	states  []automatonState
+	numbers map[string]int32
+	next    []int32 // A row of edges for each state. An edge is the start of another row, or a verdict.
+	visited []bool
 }
 
 type automatonState struct {
-	threads  []int32 // Before empty steps, which depend on the next byte.
-	previous rune    // A character of the sort that came last, or -1 at the start.
+	threads  []int32 // The preferred first, and before empty steps, which depend on the next byte.
+	previous rune    // One of sorts.
+	accepted bool    // Whether a match ended before the previous byte.
 }
 
-// The verdicts.
+// The verdicts. On an edge, matched means that a match ends before its byte and no better one can follow.
 const (
 	unexplored int32 = -iota
 	matched
@@ -36,19 +39,27 @@ const (
 
 const (
 	endOfText = utf8.RuneSelf
-	edges     = endOfText + 1
+	accepts   = endOfText + 1 // Not an edge: 1 in the row of a state that has accepted.
+	edges     = accepts + 1
 	maxStates = 256
 )
 
-func newAutomaton(program *syntax.Prog) *automaton {
+// sorts has one character for all that look alike to ^, $ and \b. The first states are the starts after each of them.
+var sorts = [...]rune{-1, '\n', ' ', 'a'}
+
+func sortOf(c rune) int32 { return int32(2 - vector.Bit(c == '\n') + vector.Bit(syntax.IsWordChar(c))) }
+
+func newAutomaton(program *syntax.Prog, searches bool) *automaton {
 	prefix, _ := program.Prefix()
-	return &automaton{
-		program: program, prefix: []byte(prefix), anchored: program.StartCond()&syntax.EmptyBeginText != 0, visited: make([]bool, len(program.Inst)),
-		states: []automatonState{{previous: -1}}, numbers: map[string]int32{}, next: make([]int32, edges),
+	a := &automaton{program: program, prefix: []byte(prefix), searches: searches, numbers: map[string]int32{}, visited: make([]bool, len(program.Inst))}
+	for _, previous := range sorts {
+		a.rowOf(automatonState{threads: []int32{int32(program.Start)}, previous: previous})
 	}
+	return a
 }
 
-func (a *automaton) run(text []byte) (verdict int32) {
+// search tells whether there is a match.
+func (a *automaton) search(text []byte) (verdict int32) {
 	start := bytes.Index(text, a.prefix)
 	if start < 0 {
 		return unmatched
@@ -70,22 +81,67 @@ func (a *automaton) run(text []byte) (verdict int32) {
 	return a.follow(row, endOfText)
 }
 
-func (a *automaton) follow(row int32, c rune) int32 {
-	if a.next[row+c] == unexplored {
-		edge := a.explore(a.states[row/edges], c)
-		a.next[row+c] = edge
+// find returns the first match in ASCII text that starts at from or later. Trying each start could take quadratic time,
+// so it gives up once it has spent its steps.
+func (a *automaton) find(text []byte, from int, steps *int) (start, end int, verdict int32) {
+	for start = from; start <= len(text); start++ {
+		row, at := int32(0), start
+		if end = -1; start > 0 {
+			row = sortOf(rune(text[start-1])) * edges
+		}
+		for ; row >= 0; at++ {
+			c := rune(endOfText)
+			if at < len(text) {
+				c = rune(text[at])
+			}
+			if row = a.follow(row, c); row == matched || row > 0 && a.next[row+accepts] != 0 {
+				end = at
+			}
+		}
+		if *steps -= at - start; row == undecided || *steps < 0 {
+			return 0, 0, undecided
+		}
+		if end >= 0 {
+			return start, end, matched
+		}
 	}
-	return a.next[row+c]
+	return 0, 0, unmatched
 }
 
-func (a *automaton) explore(from automatonState, c rune) int32 {
+func (a *automaton) follow(row int32, c rune) int32 {
+	if edge := a.next[row+c]; edge != unexplored {
+		return edge
+	}
+	return a.addEdge(row, c)
+}
+
+func (a *automaton) addEdge(row int32, c rune) int32 {
+	threads, accepted := a.step(a.states[row/edges], c)
+	if a.searches && a.program.StartCond()&syntax.EmptyBeginText == 0 {
+		threads = append(threads, int32(a.program.Start))
+	}
+	edge := unmatched
+	switch over := c == endOfText || len(threads) == 0; {
+	case accepted && (over || a.searches):
+		edge = matched
+	case !over:
+		if a.searches { // Their order does not matter then, and fewer states arise.
+			slices.Sort(threads)
+		}
+		edge = a.rowOf(automatonState{slices.Compact(threads), sorts[sortOf(c)], accepted})
+	}
+	a.next[row+c] = edge
+	return edge
+}
+
+// step returns the threads that pass a character, and whether one matches before it, which ends those less preferred.
+func (a *automaton) step(from automatonState, c rune) (threads []int32, accepted bool) {
 	if c == endOfText {
 		c = -1
 	}
-	context := syntax.EmptyOpContext(from.previous, c)
-	var threads []int32
-	clear(a.visited)
-	for open := append(slices.Clone(from.threads), int32(a.program.Start)); len(open) > 0; {
+	context, open := syntax.EmptyOpContext(from.previous, c), slices.Clone(from.threads)
+	slices.Reverse(open)
+	for clear(a.visited); len(open) > 0; {
 		at := open[len(open)-1]
 		if open = open[:len(open)-1]; a.visited[at] {
 			continue
@@ -93,10 +149,10 @@ func (a *automaton) explore(from automatonState, c rune) int32 {
 		a.visited[at] = true
 		switch inst := &a.program.Inst[at]; inst.Op {
 		case syntax.InstMatch:
-			return matched
+			return threads, true
 		case syntax.InstFail:
 		case syntax.InstAlt, syntax.InstAltMatch:
-			open = append(open, int32(inst.Out), int32(inst.Arg))
+			open = append(open, int32(inst.Arg), int32(inst.Out))
 		case syntax.InstCapture, syntax.InstNop, syntax.InstEmptyWidth:
 			if inst.Op != syntax.InstEmptyWidth || syntax.EmptyOp(inst.Arg)&^context == 0 {
 				open = append(open, int32(inst.Out))
@@ -107,33 +163,19 @@ func (a *automaton) explore(from automatonState, c rune) int32 {
 			}
 		}
 	}
-	if c < 0 || a.anchored && len(threads) == 0 {
-		return unmatched
-	}
-	slices.Sort(threads)
-	return a.rowOf(automatonState{slices.Compact(threads), sortOf(c)})
-}
-
-// sortOf picks one character for all that look alike to ^, $ and \b.
-func sortOf(c rune) rune {
-	switch {
-	case c == '\n':
-		return c
-	case syntax.IsWordChar(c):
-		return 'a'
-	}
-	return ' '
+	return threads, false
 }
 
 func (a *automaton) rowOf(state automatonState) int32 {
-	key := string(state.previous) + string(vector.AsBytes(state.threads))
+	key := string([]rune{state.previous, rune(vector.Bit(state.accepted))}) + string(vector.AsBytes(state.threads))
 	if row, known := a.numbers[key]; known {
 		return row
 	}
 	if len(a.states) == maxStates {
 		return undecided
 	}
-	a.numbers[key] = int32(len(a.next))
+	row := int32(len(a.next))
 	a.states, a.next = append(a.states, state), append(a.next, make([]int32, edges)...)
-	return a.numbers[key]
+	a.numbers[key], a.next[row+accepts] = row, int32(vector.Bit(state.accepted))
+	return row
 }

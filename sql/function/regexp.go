@@ -4,14 +4,19 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/internal/vector"
 )
 
-// expression is a regular expression, with a faster way to tell whether it matches at all.
+// expression is a regular expression, with faster ways to tell whether and where it matches.
 type expression struct {
 	*regexp.Regexp
-	automaton *automaton
+	searcher, finder *automaton
+	looksAround      bool // Whether a match may depend on the text beside it.
+	bounds           []int
+	matches          [][]int
 }
 
 func compileRegexp(source []byte) (*expression, error) {
@@ -24,7 +29,48 @@ func compileRegexp(source []byte) (*expression, error) {
 		return nil, err
 	}
 	re, err := regexp.Compile("(?s)" + string(source))
-	return &expression{re, newAutomaton(program)}, err
+	looksAround := slices.ContainsFunc(program.Inst, func(inst syntax.Inst) bool { return inst.Op == syntax.InstEmptyWidth })
+	return &expression{Regexp: re, searcher: newAutomaton(program, true), finder: newAutomaton(program, false), looksAround: looksAround}, err
+}
+
+// findAll is FindAllSubmatchIndex, but may leave out groups that are not wanted. The result lasts until the next call.
+func (e *expression) findAll(text []byte, most int, groups bool) [][]int {
+	groups = groups && e.NumSubexp() > 0
+	switch verdict := e.searcher.search(text); {
+	case verdict == unmatched:
+		return nil
+	case groups && e.looksAround, !types.IsASCII(text), !e.findBounds(text, most):
+		return e.FindAllSubmatchIndex(text, most)
+	}
+	e.matches = e.matches[:0]
+	for match := range slices.Chunk(e.bounds, 2) {
+		if start := match[0]; groups {
+			match = e.FindSubmatchIndex(text[start:match[1]])
+			for i, at := range match {
+				match[i] += start * vector.Bit(at >= 0)
+			}
+		}
+		e.matches = append(e.matches, match)
+	}
+	return e.matches
+}
+
+// findBounds notes where matches start and end, and reports whether the automaton could tell.
+func (e *expression) findBounds(text []byte, most int) bool {
+	const stepsPerByte = 16
+	e.bounds = e.bounds[:0]
+	steps := stepsPerByte * (len(text) + 1)
+	for from, lastEnd := 0, -1; len(e.bounds) < 2*most; {
+		start, end, verdict := e.finder.find(text, from, &steps)
+		if verdict != matched {
+			return verdict == unmatched
+		}
+		if end > lastEnd { // An empty match right after another does not count.
+			e.bounds = append(e.bounds, start, end)
+		}
+		from, lastEnd = max(end, start+1), end
+	}
+	return true
 }
 
 // regexpType is the type rule of a function whose second argument is a regular expression.
@@ -54,7 +100,7 @@ func regexpMatch(k *Kernel, expressionAt func(int) *expression) {
 		if re == nil {
 			return false
 		}
-		verdict := re.automaton.run(in.at(i))
+		verdict := re.searcher.search(in.at(i))
 		return verdict == matched || verdict == undecided && re.Match(in.at(i))
 	})
 }
@@ -63,11 +109,11 @@ func regexpExtract(k *Kernel, expressionAt func(int) *expression) {
 	groups := k.ints(2)
 	k.fillParts(func(text []byte, i int) ([]byte, bool) {
 		re, group := expressionAt(i), groups[i]
-		if re == nil || group < 0 || group > int64(re.NumSubexp()) || re.automaton.run(text) == unmatched {
+		if re == nil || group < 0 || group > int64(re.NumSubexp()) {
 			return nil, true
 		}
-		if match := re.FindSubmatchIndex(text); match != nil && match[2*group] >= 0 {
-			return text[match[2*group]:match[2*group+1]], true
+		if found := re.findAll(text, 1, group > 0); len(found) > 0 && found[0][2*group] >= 0 {
+			return text[found[0][2*group]:found[0][2*group+1]], true
 		}
 		return nil, true
 	})
@@ -80,12 +126,9 @@ func regexpReplace(k *Kernel, expressionAt func(int) *expression) {
 		if re == nil {
 			return dst, false
 		}
-		if re.automaton.run(text) == unmatched {
-			return append(dst, text...), true
-		}
 		// The matches are all held at once, so they count against the room.
 		matchSize := int64(32 + 16*(re.NumSubexp()+1))
-		matches := re.FindAllSubmatchIndex(text, int(k.room.Size/matchSize)+1)
+		matches := re.findAll(text, int(k.room.Size/matchSize)+1, slices.Contains(replacements.at(i), '\\'))
 		k.adopt(k.room.Check(int64(len(matches)) * matchSize))
 		for _, match := range matches {
 			dst, done = append(dst, text[done:match[0]]...), match[1]

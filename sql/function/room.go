@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -20,12 +21,13 @@ var ErrNoRoom = fmt.Errorf("%w: the values that functions make", memory.ErrExcee
 // Room bounds the bytes of strings and elements that some kernels make for one batch. It belongs to one goroutine.
 type Room struct{ Size, Used int64 }
 
-// NewRoom returns a room of an eighth of the statement's budget: each worker has its own, and buffers grow by doubling.
+// NewRoom returns a worker's room. It is a small part of that worker's share of the budget, as buffers grow by
+// doubling and results are copied on their way.
 func NewRoom(env *Env) *Room {
 	if env.MemoryLimit <= 0 {
 		return &Room{Size: maxRoom}
 	}
-	return &Room{Size: min(max(env.MemoryLimit/8, minRoom), maxRoom)}
+	return &Room{Size: min(max(env.MemoryLimit/int64(8*runtime.GOMAXPROCS(0)), minRoom), maxRoom)}
 }
 
 // Check fails unless that many more bytes fit.
