@@ -113,12 +113,12 @@ func fold(call Call, values []types.Value) types.Value {
 		divisor = int64(len(values))
 	}
 	quotient := new(big.Rat).SetFrac(sum, big.NewInt(divisor))
-	if rounded, _ := quotient.Float64(); call.Arg.IsFloat() {
+	if rounded, _ := quotient.Float64(); call.Types[0].IsFloat() {
 		return types.FloatValue(floats / float64(divisor))
 	} else if call.Result.IsFloat() {
 		return types.FloatValue(rounded)
 	}
-	return exact(strings.Replace(quotient.FloatString(call.Result.Scale-call.Arg.Scale), ".", "", 1))
+	return exact(strings.Replace(quotient.FloatString(call.Result.Scale-call.Types[0].Scale), ".", "", 1))
 }
 
 func TestStatesMatchTheModel(t *testing.T) {

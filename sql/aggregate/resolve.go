@@ -68,10 +68,12 @@ func (d *definition) parameters(name string, count int) ([]string, error) {
 	switch {
 	case count >= fewest && (count <= len(params) || strings.Contains(d.params, "...")):
 		return params, nil
+	case len(params) == 0:
+		return nil, fmt.Errorf("%s takes no arguments", name)
 	case fewest == 1 && d.params == params[0]:
 		return nil, fmt.Errorf("%s takes 1 argument, not %d", name, count)
 	}
-	return nil, fmt.Errorf("%s expects (%s), not %d arguments", name, d.params, count)
+	return nil, fmt.Errorf("%s expects (%s), but was given %d", name, d.params, count)
 }
 
 func splitParams(list string) []string {
