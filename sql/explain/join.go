@@ -46,6 +46,9 @@ func (p *printer) describeJoin(b *block, n *plan.Join) {
 	}
 	b.add("other join predicates", p.expr(n.Condition))
 	b.add("runtime filters", list(n.Filters, func(filter plan.RuntimeFilter) string {
+		if filter.Bounded != 0 {
+			return filterName(filter) + " <- bounds of " + p.names[filter.Bounded]
+		}
 		return filterName(filter) + " <- " + n.Keys[filter.Key].Right.String()
 	}))
 	b.add("cardinality", estimate(n.Estimated))

@@ -99,6 +99,9 @@ type RuntimeFilter struct {
 	Slot int
 	Kind FilterKind
 	Key  int
+	// Bounded, if not zero, stands in for Key: it is a left column, of which the filter keeps the values that Condition
+	// can accept. The right input has one row at most.
+	Bounded expr.ColumnID
 }
 
 // Source returns the scan whose buckets a node's rows still arrive in, or nil. It is reached through filters,
