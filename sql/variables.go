@@ -74,6 +74,7 @@ var variableTable = sync.OnceValue(func() []variable {
 		{"enable_pruning", func(v *variables) setting { return enables(&v.Pruning) }},
 		{"enable_strict_cast", func(v *variables) setting { return enables(&v.strictCast) }},
 		{"exec_mem_limit", func(v *variables) setting { return size(&v.memoryLimit, 1, most) }},
+		{"force_eager_aggregation", func(v *variables) setting { return enables(&v.AlwaysEager) }},
 		{"parallel_pipeline_task_num", func(v *variables) setting { return threads(&v.Threads) }},
 		{"query_timeout", func(v *variables) setting { return count(&v.timeoutSeconds, 0, math.MaxInt32) }},
 		{"runtime_bloom_filter_max_size", func(v *variables) setting { return size(&v.MaxBloomBytes, 1, maxBloomSize) }},

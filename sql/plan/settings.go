@@ -20,6 +20,7 @@ type Settings struct {
 
 	JoinSimplification bool // enable_join_simplification: joins take the cheapest kind that gives the same rows.
 	EagerAggregation   bool // enable_eager_aggregation: rows are grouped below joins and grouping sets.
+	AlwaysEager        bool // force_eager_aggregation: that is done wherever it is legal.
 	GroupKeyReduction  bool // enable_group_key_reduction: grouping keys that others determine are not compared.
 	OrderedAggregation bool // enable_ordered_aggregation: grouping uses a table's key order and buckets.
 	PartitionTopK      bool // enable_partition_topn: a filter on a rank limits each partition of a window.
