@@ -35,7 +35,9 @@ def answer(database: duckdb.DuckDBPyConnection, source: str) -> str:
     kind = database.execute(f"DESCRIBE SELECT {source} FROM t").fetchall()[0][1]
     if kind.endswith("]") or kind.startswith(("MAP", "STRUCT")):
         rows = database.execute(f"SELECT {source} FROM t ORDER BY n").fetchall()
-        cells = ["NULL" if row[0] is None else json.dumps(row[0], ensure_ascii=False, separators=(", ", ":")) for row in rows]
+        cells = [
+            "NULL" if row[0] is None else json.dumps(row[0], ensure_ascii=False, separators=(", ", ":")) for row in rows
+        ]
     else:
         rows = database.execute(f"SELECT coalesce(({source})::VARCHAR, 'NULL') FROM t ORDER BY n").fetchall()
         cells = [row[0] for row in rows]
