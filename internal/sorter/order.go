@@ -4,6 +4,7 @@ package sorter
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -42,7 +43,7 @@ func (k Key) orient(order int, eitherNull bool) int {
 	return order
 }
 
-// Orderer sorts the rows of a batch without comparing values. Each key is read as a series of 64-bit words whose
+// Orderer sorts the rows of a batch without comparing scalars. Each key is read as a series of 64-bit words whose
 // order is the key's; rows are sorted by their first word, and those that tie by the next. It only holds scratch memory.
 type Orderer struct {
 	entries, spare []entry
@@ -144,6 +145,8 @@ func loadWords(entries []entry, key Key, v *vector.Vector, word int) {
 		for i, e := range entries {
 			entries[i].word = uint64(key.floatRank(values[e.row])) ^ signBit ^ flip
 		}
+	case v.Width >= vector.List:
+		loadRanks(entries, v, flip)
 	default:
 		for i, e := range entries {
 			entries[i].word = textWord(v.BytesAt(int(e.row))[word*wordBytes:]) ^ flip
@@ -154,6 +157,17 @@ func loadWords(entries []entry, key Key, v *vector.Vector, word int) {
 func loadIntegers[T vector.Integer](entries []entry, values []T, flip uint64) {
 	for i, e := range entries {
 		entries[i].word = uint64(values[e.row]) ^ signBit ^ flip
+	}
+}
+
+// loadRanks is for nested values, which can only be compared.
+func loadRanks(entries []entry, v *vector.Vector, flip uint64) {
+	compare := func(a, b int32) int { return vector.Compare(v, int(entries[a].row), v, int(entries[b].row)) }
+	order, rank := vector.Sequence(nil, 0, len(entries)), uint64(0)
+	slices.SortFunc(order, compare)
+	for i, at := range order {
+		rank += uint64(vector.Bit(i > 0 && compare(order[i-1], at) != 0))
+		entries[at].word = rank ^ flip
 	}
 }
 

@@ -40,7 +40,11 @@ func (t *Threshold) offer(batch *vector.Batch, row int) {
 	}
 	values := make([]types.Value, min(len(t.keys), boundKeys))
 	for i := range values {
-		values[i] = batch.Columns[t.keys[i].Column].Value(row)
+		column := batch.Columns[t.keys[i].Column]
+		if column.Width >= vector.List {
+			return // No predicate bounds a nested value.
+		}
+		values[i] = column.Value(row)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

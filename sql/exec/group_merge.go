@@ -18,6 +18,10 @@ const (
 func (g *grouping) finish(ctx context.Context, out sink) error {
 	if g.keys == 0 {
 		_, _ = g.workers.of(0)
+	} else if g.ordered != nil {
+		if err := g.finishOrdered(ctx, out); err != nil {
+			return err
+		}
 	}
 	workers, groups := g.workers.made(), 0
 	for _, w := range workers {
@@ -61,6 +65,9 @@ func (g *grouping) finishAlone(ctx context.Context, workers []*groupWorker, out 
 	}
 	defer g.Profile.spent(g.node, time.Now())
 	for _, w := range workers[1:] {
+		if w.table.len() == 0 {
+			continue
+		}
 		if err := workers[0].table.absorb(w.table.partial(vector.Sequence(nil, 0, w.table.len()))); err != nil {
 			return err
 		}

@@ -122,6 +122,7 @@ func (t *groupTable) partial(groups []int32) *vector.Batch {
 // absorb merges what [groupTable.partial] gave.
 func (t *groupTable) absorb(partial *vector.Batch) error {
 	ids, rest := t.grown(t.intern(partial.Columns[:t.keyCount], partial.Len)), partial.Columns[t.keyCount:]
+	t.lookups += partial.Len
 	for i, states := range t.stages {
 		if err := states.Merge(ids, rest[:t.widths[i]]); err != nil {
 			return err

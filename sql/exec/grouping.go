@@ -36,6 +36,7 @@ type grouping struct {
 	workers    perWorker[groupWorker]
 	partitions []groupPartition
 	flushed    atomic.Bool
+	ordered    *orderedGroups // If set, it takes the rows first.
 }
 
 type groupWorker struct {
@@ -62,6 +63,7 @@ func (e *execution) newGrouping(node plan.Node, keys int, stages [][]aggregate.C
 		w.table, w.flushAt, w.pinned = g.newTable(), firstFlushGroups, e.Budget.Account("one group of an aggregation")
 		return nil
 	})
+	g.ordered = g.newOrderedGroups()
 	return g
 }
 
@@ -88,6 +90,9 @@ func (g *grouping) renew(w *groupWorker) {
 
 // add adds the rows of batch to the groups of keys, in one stage.
 func (g *grouping) add(worker, stage int, keys []*vector.Vector, batch *vector.Batch) error {
+	if g.ordered != nil {
+		return g.ordered.add(worker, keys, batch)
+	}
 	w, _ := g.workers.of(worker)
 	t := w.table
 	if err := t.stages[stage].Update(t.number(keys, batch.Len), batch.Columns, batch.Len); err != nil {
@@ -96,6 +101,12 @@ func (g *grouping) add(worker, stage int, keys []*vector.Vector, batch *vector.B
 	if g.keys == 0 {
 		return g.pin(w)
 	}
+	return g.makeRoom(w)
+}
+
+// makeRoom flushes a worker's table if it is large.
+func (g *grouping) makeRoom(w *groupWorker) error {
+	t := w.table
 	outgrown, repeats := g.outgrown(t), t.lookups-t.len() > t.len()/16
 	switch {
 	case outgrown:
@@ -179,6 +190,6 @@ func (g *grouping) release() {
 		w.pinned.Release()
 	}
 	clear(g.workers.states)
-	g.partitions = nil
+	g.partitions, g.ordered = nil, nil
 	g.space.close()
 }

@@ -135,6 +135,8 @@ func spell(r row) string {
 			text = append(types.AppendDecimal(text, v.Int, 0), ' ')
 		case types.BytesClass:
 			text = fmt.Appendf(text, "%q ", v.Str)
+		case types.NestedClass:
+			text = fmt.Appendf(text, "[%s] ", spell(v.Members()))
 		default:
 			text = append(text, "NULL "...)
 		}

@@ -39,6 +39,9 @@ type keyFilter struct {
 
 // publishFilter returns the bytes that the filter holds.
 func (t *joinTable) publishFilter(ctx context.Context, filter plan.RuntimeFilter, slot *predicate.Slot) (int64, error) {
+	if filter.Bounded != 0 {
+		return 0, t.publishBound(ctx, filter, slot)
+	}
 	f := &keyFilter{execution: t.execution, RuntimeFilter: filter, table: t}
 	f.maxBytes = min(t.Settings.MaxBloomBytes, maxFilterBytes, t.space.Room()/int64(2*len(t.node.Filters)))
 	if err := f.measure(ctx, t.node.Keys[filter.Key].Right.Type); err != nil {

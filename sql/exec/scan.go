@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/scan"
@@ -77,7 +78,7 @@ func (s *scanOperator) request(d demand) scan.Request {
 	node, settings := s.node, s.Settings
 	request := scan.Request{
 		Fields: fieldsOf(node.Read[:len(node.Read)-node.Hidden]),
-		Wait:   settings.RuntimeFilterWait, Limit: node.Limit,
+		Wait:   s.filterWait(), Limit: node.Limit,
 		Threads: settings.Threads, BatchSize: settings.BatchSize, Budget: s.Budget,
 		WithoutIndexes: !settings.FileIndexes, WithoutLookup: !settings.MergeLookup,
 	}
@@ -105,6 +106,13 @@ func (s *scanOperator) request(d demand) scan.Request {
 	}
 	request.Threads = s.files.readers(request)
 	return request
+}
+
+// filterWait grows with the rows that starting without the runtime filters would waste.
+func (s *scanOperator) filterWait() time.Duration {
+	const rowsPerWait = 1_000_000
+	wait, times := s.Settings.RuntimeFilterWait, time.Duration(1+s.files.Rows()/rowsPerWait)
+	return max(wait, min(wait, time.Hour/times)*times)
 }
 
 func (s *scanOperator) condition(filter *expr.Expr) scan.Condition {

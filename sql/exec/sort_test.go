@@ -29,7 +29,7 @@ func TestSortsMatchTheModel(t *testing.T) {
 		q := newQuery(t, r)
 		columnTypes := make([]types.Type, vectortest.Pick(r, 1, 2, 3, 6))
 		for i := range columnTypes {
-			columnTypes[i] = vectortest.Type(r)
+			columnTypes[i] = vectortest.AnyType(r)
 		}
 		input := q.scan(1, columnTypes, randomRows(r, columnTypes, vectortest.Pick(r, 0, 1, 40, 300)))
 		sort := &plan.Sort{Input: input}
