@@ -31,7 +31,8 @@ func (o *optimizer) aggregateEarly(node plan.Node) plan.Node {
 func (o *optimizer) aggregateBelowSets(n *plan.GroupingSets) plan.Node {
 	rows := o.rowsOf(n.Input)
 	hasAll := slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == len(n.Keys) })
-	if len(n.Keys) == 0 || len(n.Sets) < 2 || isVolatile(n) || !hasAll && 2*o.groupsOf(expressionsOf(n.Keys), rows, nil) > rows {
+	pays := len(n.Sets) > 1 && (hasAll || 2*o.groupsOf(expressionsOf(n.Keys), rows, nil) < rows)
+	if len(n.Keys) == 0 || isVolatile(n) || !pays && !o.settings.AlwaysEager {
 		return n
 	}
 	s := o.splitCalls(n.Calls, producedBy(n.Input), false)
@@ -130,7 +131,7 @@ func groupingCost(keys []*expr.Expr, calls int, groups float64) float64 {
 
 func (c *eagerChoice) search(s site) {
 	node := *s.place
-	if !c.spend(uniquenessCost) || c.rowsOf(node) < minEagerRows {
+	if !c.spend(uniquenessCost) || c.rowsOf(node) < minEagerRows && !c.settings.AlwaysEager {
 		return
 	}
 	if len(s.joins) > 0 {
@@ -180,13 +181,13 @@ func (c *eagerChoice) consider(s site) {
 			}
 		}
 	})
-	if len(keys) == 0 || !exact || rows < minEagerRows {
+	if len(keys) == 0 || !exact {
 		return
 	}
 	groups := c.groupsOf(expressionsOf(keys), rows, s.kept)
 	above := max(rows, c.rowsOf(c.top.Input)) * (c.rowCost + float64(len(s.joins))*(probeCost+outputCost))
 	saving := above*(1-groups/rows) - rows*groupingCost(expressionsOf(keys), len(split.partial), groups) - groups*newGroupCost
-	if saving > c.saving && 2*groups < rows {
-		c.site, c.split, c.keys, c.saving, c.reduction = s, split, keys, saving, groups/rows
+	if saving > c.saving && 2*groups < rows && rows >= minEagerRows || c.split == nil && c.settings.AlwaysEager {
+		c.site, c.split, c.keys, c.saving, c.reduction = s, split, keys, saving, groups/max(1, rows)
 	}
 }

@@ -20,7 +20,6 @@ type member struct {
 	column   *expr.Expr
 	leaf     leafSet
 	distinct float64
-	rows     float64 // Of its table.
 }
 
 // classesOf groups the columns of some equalities.
@@ -42,7 +41,7 @@ func (g *joinGraph) classesOf(equalities [][2]*expr.Expr) (classes []*class) {
 	for _, equal := range grouped {
 		c := &class{}
 		for i, distinct := range g.distinctWhenEqual(equal...) {
-			m := member{equal[i], g.leafOf[equal[i].Column], distinct, g.spreadOf(equal[i], g.rowsUnder(equal[i])).rows}
+			m := member{equal[i], g.leafOf[equal[i].Column], distinct}
 			c.members, c.leaves = append(c.members, m), c.leaves|m.leaf
 		}
 		slices.SortStableFunc(c.members, func(a, b member) int { return cmp.Compare(a.distinct, b.distinct) })

@@ -75,18 +75,53 @@ func (g *joinGraph) sizes() *joinSizes {
 	return s
 }
 
-// relatedness takes several keys between two leaves for one composite key, which has no more values than the smaller
-// table has rows.
+// relatedness takes several keys between two leaves for one composite key.
 func (s *joinSizes) relatedness(a, b leafSet) float64 {
-	var product, largest, rows float64
+	var key compositeKey
 	for _, c := range s.classes {
 		if c.leaves.covers(a | b) {
 			x, y := c.memberIn(a), c.memberIn(b)
-			distinct := math.Log(max(x.distinct, y.distinct))
-			product, largest, rows = product+distinct, max(largest, distinct), max(rows, min(x.rows, y.rows))
+			key.add(x.column, y.column, max(x.distinct, y.distinct))
 		}
 	}
-	return max(0, product-max(largest, math.Log(rows)))
+	return key.logProduct - math.Log(s.valuesOf(key))
+}
+
+// compositeKey is the equalities between two inputs.
+type compositeKey struct {
+	sides               [2][]*expr.Expr
+	logProduct, largest float64 // Of the distinct values of each.
+}
+
+func (k *compositeKey) add(left, right *expr.Expr, distinct float64) {
+	k.sides[0], k.sides[1] = append(k.sides[0], left), append(k.sides[1], right)
+	k.logProduct, k.largest = k.logProduct+math.Log(distinct), max(k.largest, distinct)
+}
+
+// valuesOf estimates the values of a key. It is probably the key of one of the two tables, and so has as many values as
+// that has rows. If neither declares it, the estimate lies between them.
+func (g *joinGraph) valuesOf(key compositeKey) float64 {
+	if len(key.sides[0]) < 2 {
+		return max(1, key.largest)
+	}
+	var rows [2]float64
+	declared := math.Inf(1)
+	for i, side := range key.sides {
+		var columns columnSet
+		var origin *tableScan
+		for _, e := range side {
+			values := g.spreadOf(e, g.rowsUnder(e))
+			rows[i], origin = max(rows[i], values.rows), values.origin
+			columns.add(plainColumn(e))
+		}
+		if origin != nil && g.isUnique(origin.node, &columns) {
+			declared = min(declared, rows[i])
+		}
+	}
+	if math.IsInf(declared, 1) {
+		declared = math.Sqrt(rows[0] * rows[1])
+	}
+	return min(math.Exp(key.logProduct), max(key.largest, declared))
 }
 
 func (s *joinSizes) rows(set leafSet) float64 {
@@ -134,13 +169,11 @@ func (g *joinGraph) shareOfJoin(join *plan.Join, keys []plan.JoinKey, rest *expr
 	if join.In != nil {
 		keys = append(slices.Clip(keys), *join.In)
 	}
-	combinations, largest, rows := 1.0, 1.0, 1.0
+	var all compositeKey
 	for _, key := range traced(keys) {
-		distinct := slices.Max(g.distinctWhenEqual(key.Left, key.Right))
-		smaller := min(g.spreadOf(key.Left, g.rowsUnder(key.Left)).rows, g.spreadOf(key.Right, g.rowsUnder(key.Right)).rows)
-		combinations, largest, rows = min(combinations*distinct, maxRows), max(largest, distinct), max(rows, smaller)
+		all.add(key.Left, key.Right, slices.Max(g.distinctWhenEqual(key.Left, key.Right)))
 	}
-	matches := max(1, g.rowsOf(join.Right)) / min(combinations, max(largest, rows))
+	matches := max(1, g.rowsOf(join.Right)) / g.valuesOf(all)
 	if rest != nil {
 		matches *= guessShare(rest)
 	}

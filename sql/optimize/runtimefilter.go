@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
@@ -17,15 +18,44 @@ func (o *optimizer) addRuntimeFilters(join *plan.Join) {
 		targets := slices.DeleteFunc(o.targets(join.Left, plainColumn(key.Left), key.NullSafe).fields, func(target scanField) bool {
 			return o.hasEveryValue(join.Right, key, target)
 		})
-		if len(targets) == 0 {
-			continue
-		}
-		slot := o.newSlot()
-		join.Filters = append(join.Filters, plan.RuntimeFilter{Slot: slot, Kind: o.settings.RuntimeFilterKinds, Key: i})
-		for _, target := range targets {
-			target.node.Live = append(target.node.Live, plan.LiveFilter{Slot: slot, Field: target.field})
+		o.addFilter(join, plan.RuntimeFilter{Kind: o.settings.RuntimeFilterKinds, Key: i}, targets)
+	}
+	if o.settings.RuntimeFilterKinds&plan.MinMaxFilter != 0 {
+		for _, column := range o.boundedColumns(join) {
+			o.addFilter(join, plan.RuntimeFilter{Kind: plan.MinMaxFilter, Bounded: column}, o.targets(join.Left, column, true).fields)
 		}
 	}
+}
+
+func (o *optimizer) addFilter(join *plan.Join, filter plan.RuntimeFilter, targets []scanField) {
+	if len(targets) == 0 {
+		return
+	}
+	filter.Slot = o.newSlot()
+	join.Filters = append(join.Filters, filter)
+	for _, target := range targets {
+		target.node.Live = append(target.node.Live, plan.LiveFilter{Slot: filter.Slot, Field: target.field})
+	}
+}
+
+// boundedColumns returns the left columns that a join compares with the only row on its right, as in x > (SELECT ...).
+func (o *optimizer) boundedColumns(join *plan.Join) (columns []expr.ColumnID) {
+	if join.Condition == nil || join.Condition.Size() > maxFolded || join.Condition.Volatile() || !o.hasOneRowAtMost(join.Right) {
+		return nil
+	}
+	right := producedBy(join.Right)
+	for _, e := range join.Condition.Conjuncts() {
+		if e.Op != expr.CallOp || !slices.Contains([]string{"<", "<=", ">", ">="}, e.Name) {
+			continue
+		}
+		for i, side := range e.Args {
+			own := side.Columns()
+			if len(own) == 1 && !right.has(own[0]) && right.hasAll(e.Args[1-i].Columns()) && !slices.Contains(columns, own[0]) {
+				columns = append(columns, own[0])
+			}
+		}
+	}
+	return columns
 }
 
 // hasEveryValue reports whether build is a whole table, large enough for a filter to cost something, whose key runs

@@ -80,7 +80,9 @@ func (s *tableScan) shareOfValues(field int, domain predicate.Domain) float64 {
 		return max(1-float64(len(missing))*each, pointShare)
 	}
 	low, high, known := boundsOf(s.statsOf(field))
-	if !known {
+	if !known && isPrefix(domain) {
+		return pointShare
+	} else if !known {
 		return rangeShare
 	}
 	covered := 0.0
@@ -88,6 +90,14 @@ func (s *tableScan) shareOfValues(field int, domain predicate.Domain) float64 {
 		covered += max(0, min(position(end, high), high)-max(position(start, low), low))
 	}
 	return max(covered/(high-low), 1/all.distinct)
+}
+
+// isPrefix reports whether a domain is the strings that start alike.
+func isPrefix(domain predicate.Domain) bool {
+	if domain.Lowest || len(domain.Edges) != 2 {
+		return false
+	}
+	return slices.Equal(domain.Edges, predicate.Prefix(domain.Edges[0].Str).Edges)
 }
 
 // boundsOf returns the interval of the number line that a column's values lie in.

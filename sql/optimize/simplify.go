@@ -62,10 +62,10 @@ func (o *optimizer) matchByIn(n *plan.Join) bool {
 // narrowSingle replaces the join of a scalar subquery by one that can be reordered. required says that a row without
 // a value does not count.
 func (o *optimizer) narrowSingle(n *plan.Join, required bool) {
-	switch {
+	switch _, alone := n.Left.(*plan.Single); {
 	case o.matchesOnce(n, n.Right):
 		n.Kind = plan.LeftOuter
-	case required && len(n.Condition.Conjuncts()) == 0:
+	case required && !alone && len(n.Condition.Conjuncts()) == 0:
 		n.Kind, n.Right = plan.Inner, &plan.Join{Kind: plan.LeftSingle, Left: &plan.Single{}, Right: n.Right}
 	}
 }

@@ -18,6 +18,13 @@ type spread struct {
 	origin *tableScan // Nil unless the values come from one scan.
 }
 
+const (
+	// codeLetters is how many values a column of single letters is taken to have.
+	codeLetters = 4
+	// rowsPerKeyPrefix is how many rows are taken to share the first column of a longer primary key, at least.
+	rowsPerKeyPrefix = 4
+)
+
 // storedSpread describes a field in all rows of the planned files.
 func (s *tableScan) storedSpread(field int) spread {
 	rows := max(1, float64(s.files.Rows()))
@@ -29,6 +36,11 @@ func (s *tableScan) storedSpread(field int) spread {
 		all.span, all.distinct = high-low, min(high-low, rows)
 	} else if stats.Min.Class == types.BytesClass && stats.Min == stats.Max {
 		all.span, all.distinct = 1, 1
+	} else if len(stats.Min.Str) == 1 && len(stats.Max.Str) == 1 {
+		all.span, all.distinct = codeLetters, min(codeLetters, rows)
+	}
+	if key := schema.TrimmedKey(); len(key) > 1 && key[0] == field {
+		all.distinct = max(1, min(all.distinct, rows/rowsPerKeyPrefix))
 	}
 	return all
 }
