@@ -150,7 +150,7 @@ func quantileOf(centroids []centroid, fraction float64) float64 {
 	for i, next := range centroids[1:] {
 		step := (centroids[i].weight + next.weight) / 2
 		if target < centre+step {
-			return interpolate(centroids[i].mean, next.mean, max(target-centre, 0)/step)
+			return Interpolate(centroids[i].mean, next.mean, max(target-centre, 0)/step)
 		}
 		centre += step
 	}

@@ -26,13 +26,14 @@ func (c *Call) fraction() float64 {
 	return c.Constants[0].Float()
 }
 
-// locate says between which two of n values in order the call's percentile lies, and how far from the first.
-func (c *Call) locate(n int) (below int, share float64) {
+// Locate says between which two of n values in order the call's percentile lies, and how far from the first.
+func (c *Call) Locate(n int) (below int, share float64) {
 	position := c.fraction() * float64(n-1)
 	return int(position), position - float64(int(position))
 }
 
-func interpolate(low, high, share float64) float64 {
+// Interpolate returns the value that lies a share of the way from low to high.
+func Interpolate(low, high, share float64) float64 {
 	if share == 0 || low == high {
 		return low
 	}
@@ -52,10 +53,10 @@ func (p *percentiles) final(r *result, from, to, count int) error {
 		for k, row := range rows {
 			p.ranks[k] = types.FloatKeyRank(all[row])
 		}
-		below, share := r.locate(len(rows))
+		below, share := r.Locate(len(rows))
 		selectNth(p.ranks, below)
 		if values[i] = floatOfRank(p.ranks[below]); share > 0 {
-			values[i] = interpolate(values[i], floatOfRank(slices.Min(p.ranks[below+1:])), share)
+			values[i] = Interpolate(values[i], floatOfRank(slices.Min(p.ranks[below+1:])), share)
 		}
 	}
 	return nil

@@ -81,9 +81,9 @@ func (o *orderStatistics) values(frames Frames) (*vector.Vector, error) {
 			o.out.OwnNulls()[i] = true
 			continue
 		}
-		below, share := o.locate(int(o.count))
+		below, share := o.Locate(int(o.count))
 		if values[i] = o.nth(int32(below)); share > 0 {
-			values[i] = interpolate(values[i], o.nth(int32(below+1)), share)
+			values[i] = Interpolate(values[i], o.nth(int32(below+1)), share)
 		}
 	}
 	return &o.out, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector/vectortest"
+	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
@@ -40,7 +41,7 @@ func modelGroupingSets(node *plan.GroupingSets, input []row) (results []row) {
 func TestGroupingSetsAgainstModel(t *testing.T) {
 	vectortest.Seeds(t, 200, func(r *rand.Rand) {
 		q := newQuery(t, r)
-		q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 256<<10, 1<<30))
+		q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 8<<10, 1<<30))
 		input := q.sample(vectortest.Pick(r, 0, 1, 200))
 		columns := input.Columns()
 		node := &plan.GroupingSets{Input: input, Keys: computed(columns[groupField : keyField+1]...), Set: q.column(types.Of(types.Int))}
@@ -102,5 +103,20 @@ func TestExplodeAgainstModel(t *testing.T) {
 			}
 		}
 		q.expect(node, want)
+	})
+}
+
+func TestPercentilesOfAGroupLargerThanTheBudget(t *testing.T) {
+	const n = 100001
+	q := fixedQuery(t, 2)
+	q.Budget = memory.NewBudget(256 << 10)
+	input := q.numbers(1, n+1, func(i int) int { return i / n }, func(i int) int { return i * 7 % n })
+	value, err := expr.Cast(q.Env, input.Columns()[1].Ref(), double)
+	if err != nil {
+		t.Fatal(err)
+	}
+	calls := []plan.AggregateCall{q.bind("median", value), q.bind("percentile", value, expr.Literal(types.FloatValue(0.5/(n-1)), double))}
+	q.expect(&plan.Aggregate{Input: input, Keys: computed(input.Columns()[0]), Calls: calls}, []row{
+		{types.IntValue(0), types.FloatValue(n / 2), types.FloatValue(0.5)}, {types.IntValue(1), types.FloatValue(0), types.FloatValue(0)},
 	})
 }

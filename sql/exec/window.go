@@ -42,6 +42,14 @@ type windowCall struct {
 }
 
 func (e *execution) newWindow(node *plan.Window) operator {
+	w := e.newSortedWindow(node)
+	if !slices.ContainsFunc(node.Calls, w.needsOrder) {
+		return e.newPartitionTotals(w)
+	}
+	return w
+}
+
+func (e *execution) newSortedWindow(node *plan.Window) *windowOperator {
 	w, input := &windowOperator{execution: e, node: node, input: e.compile(node.Input, node)}, layoutOf(node.Input)
 	var values exprList
 	for _, column := range node.Input.Columns() {
@@ -58,9 +66,6 @@ func (e *execution) newWindow(node *plan.Window) operator {
 		w.calls, w.byPeers = append(w.calls, call), w.byPeers || call.needsPeers()
 	}
 	w.width, w.values = len(values.exprs), e.newEvaluation(values.exprs, input)
-	if !slices.ContainsFunc(node.Calls, w.needsOrder) {
-		return e.newPartitionTotals(w)
-	}
 	return w
 }
 

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/vector"
@@ -83,8 +84,8 @@ func (f *frameAggregate) values(ctx context.Context) (_ *vector.Vector, err erro
 		err = f.load(&f.head, 0)
 	case !aggregate.IsHolistic(f.own):
 		return f.valuesByBlock(ctx)
-	case f.walker.first == 0:
-		err = f.loadWhole(ctx)
+	default:
+		err = f.loadReach(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -112,13 +113,13 @@ func (f *frameAggregate) within(b *blockSlider, start, end int) aggregate.Frames
 	return f.local
 }
 
-// eachBlock visits the call's arguments in each block.
-func (f *frameAggregate) eachBlock(ctx context.Context, visit func(block int, args *vector.Batch) error) error {
+// eachBlock visits the call's arguments in the blocks from first up to end.
+func (f *frameAggregate) eachBlock(ctx context.Context, first, end int, visit func(block int, args *vector.Batch) error) error {
 	var c cursor
 	var args vector.Batch
 	c.open(f.head.rows)
-	for block := range c.rows.blocks {
-		if err := cmp.Or(ctx.Err(), c.seek(c.to)); err != nil {
+	for block := first; block < end; block++ {
+		if err := cmp.Or(ctx.Err(), c.seek(c.rows.starts[block])); err != nil {
 			return err
 		}
 		if err := visit(block, pick(&args, c.Batch, f.call.Args)); err != nil {
@@ -128,14 +129,20 @@ func (f *frameAggregate) eachBlock(ctx context.Context, visit func(block int, ar
 	return nil
 }
 
-// loadWhole makes the head all the partition's arguments, which must fit in memory.
-func (f *frameAggregate) loadWhole(ctx context.Context) error {
+// loadReach makes the head hold all the frames' arguments, which must fit in memory. It reads ahead as far again,
+// so that each row is loaded only a few times.
+func (f *frameAggregate) loadReach(ctx context.Context) error {
+	from, to, rows := slices.Min(f.from), slices.Max(f.to), f.head.rows
+	if f.head.from <= from && to <= f.head.to && f.head.to > 0 {
+		return nil
+	}
+	first, end := rows.blockOf(from), rows.blockOf(to+(to-from))+1
 	var store vector.Store
-	err := f.eachBlock(ctx, func(_ int, args *vector.Batch) error {
+	err := f.eachBlock(ctx, first, end, func(_ int, args *vector.Batch) error {
 		store.Append(args.Columns, args.Len)
 		return f.account.Hold(store.Size() + holisticBytesPerRow*int64(store.Len()))
 	})
-	f.head.from, f.head.to = 0, store.Len()
+	f.head.from, f.head.to = rows.starts[first], rows.starts[end]
 	f.head.slider.Load(store.Finish())
 	return err
 }
@@ -177,7 +184,7 @@ func (f *frameAggregate) addBlocks(ctx context.Context, from, to, start, end int
 	if f.blocks == nil {
 		leaves := f.newStates()
 		leaves.Grow(len(f.head.rows.blocks))
-		err := f.eachBlock(ctx, func(block int, args *vector.Batch) error {
+		err := f.eachBlock(ctx, 0, len(f.head.rows.blocks), func(block int, args *vector.Batch) error {
 			f.inner.Restart(1)
 			return cmp.Or(f.inner.Update(nil, args.Columns, args.Len), leaves.Spread(block, 1, f.inner))
 		})

@@ -179,11 +179,11 @@ func TestWindowsAgainstModel(t *testing.T) {
 		q := newQuery(t, r)
 		input := q.sample(vectortest.Pick(r, 0, 1, 20, 120, 120))
 		node := q.randomWindow(input)
-		// A tiny budget cuts partitions into many blocks. Holistic calls hold a partition's arguments, and need more.
+		// A tiny budget cuts partitions into many blocks. Holistic calls hold their frames' arguments, and need more.
 		if q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 16<<10, 1<<30)); slices.ContainsFunc(node.Calls, func(call plan.WindowCall) bool {
 			return aggregate.IsHolistic(aggregate.Call{Function: call.Function, Distinct: call.Distinct})
 		}) {
-			q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 4<<20, 1<<30))
+			q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 256<<10, 1<<30))
 		}
 		q.expect(node, modelWindow(node, q.rows(input)))
 	})
@@ -209,7 +209,7 @@ func TestRankFilterKeepsTheTopRows(t *testing.T) {
 func TestPartitionLargerThanTheBudget(t *testing.T) {
 	const n, reach = 60000, 25000
 	q := fixedQuery(t, 2)
-	q.Budget = memory.NewBudget(256 << 10)
+	q.Budget = memory.NewBudget(512 << 10)
 	input := q.numbers(1, n, func(i int) int { return i * 7 % n })
 	id := input.Columns()[0]
 	frame := plan.Frame{Start: plan.Bound{Kind: plan.Preceding, Rows: reach}, End: plan.Bound{Kind: plan.Following, Rows: reach}}
@@ -217,10 +217,13 @@ func TestPartitionLargerThanTheBudget(t *testing.T) {
 	for _, name := range []string{"sum", "max", "first_value"} {
 		node.Calls = append(node.Calls, plan.WindowCall{AggregateCall: q.bind(name, id.Ref()), Frame: frame})
 	}
+	near := plan.Frame{Start: plan.Bound{Kind: plan.Preceding, Rows: 9}, End: plan.Bound{Kind: plan.CurrentRow}}
+	node.Calls = append(node.Calls, plan.WindowCall{AggregateCall: q.call("count", true, id), Frame: near})
 	rows, _ := q.run(node)
 	for _, r := range rows {
 		low, high := max(r[0].Int64()-reach, 0), min(r[0].Int64()+reach, n-1)
-		if want := (row{r[0], types.IntValue((low + high) * (high - low + 1) / 2), types.IntValue(high), types.IntValue(low)}); !slices.Equal(r, want) {
+		sum, recent := (low+high)*(high-low+1)/2, min(r[0].Int64()+1, 10)
+		if want := (row{r[0], types.IntValue(sum), types.IntValue(high), types.IntValue(low), types.IntValue(recent)}); !slices.Equal(r, want) {
 			t.Fatalf("got %s, want %s", spell(r), spell(want))
 		}
 	}
