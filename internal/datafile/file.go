@@ -71,6 +71,9 @@ func (f *File) origin(field int) origin {
 		if position := p.schema.positions[field]; position >= 0 {
 			stored := &p.schema.Fields[position]
 			if written := p.entry.File.WriteColumns; written == nil || slices.Contains(*written, stored.Name) {
+				if !survives(stored.Type, f.Source.Schema.Fields[field].Type) {
+					break
+				}
 				retyped := p.schema.ID != f.Source.Schema.ID && !keepsValues(stored.Type, f.Source.Schema.Fields[field].Type)
 				return origin{part: i, stored: *stored, retyped: retyped}
 			}
@@ -153,7 +156,7 @@ func (f *File) CountedStats(field int) (stats predicate.Stats, nulls int64) {
 	if nulls = -1; position < len(recorded.NullCounts) {
 		nulls = recorded.NullCounts[position]
 	}
-	return f.trustedStats(from, recorded.Column(position, from.stored.Type, f.Rows)), nulls
+	return f.trustedStats(from, recorded.Column(position, from.stored.Type, f.Rows), nulls)
 }
 
 // recorded returns the statistics that cover a stored field, and its position in them.

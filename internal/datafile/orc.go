@@ -41,12 +41,16 @@ func orcBoundsHold(t types.Type, stats predicate.Stats) bool {
 	return !t.IsFloat()
 }
 
-// trustedStats drops the bounds that the manifest gives a field if they need not hold.
-func (f *File) trustedStats(from origin, stats predicate.Stats) predicate.Stats {
-	if f.parts[from.part].isORC() && (!f.readsAsWritten(from) || !orcBoundsHold(from.stored.Type, stats)) {
+// trustedStats drops what the manifest says of a field if it need not hold.
+func (f *File) trustedStats(from origin, stats predicate.Stats, nulls int64) (predicate.Stats, int64) {
+	switch {
+	case !f.parts[from.part].isORC():
+	case stats.AllNull: // Without a row index Java counts no values, and so takes every column for NULL.
+		return predicate.Stats{}, -1
+	case !f.readsAsWritten(from), !orcBoundsHold(from.stored.Type, stats):
 		stats.Min, stats.Max = types.Value{}, types.Value{}
 	}
-	return stats
+	return stats, nulls
 }
 
 // trimKeys makes the keys at the ends of an ORC file what its rows give.

@@ -51,26 +51,41 @@ func (d *decimals) read(n int) *vector.Vector {
 		return d.readWide(scales)
 	}
 	d.out.Reset(vector.Int64, n)
-	values := vector.Values[int64](&d.out)
-	d.digits.varints(values)
-	if !rescale(values, scales, d.want.Scale) {
-		d.digits.fail(wrongScale)
-	}
+	d.digits.decimals(vector.Values[int64](&d.out), scales, d.want.Scale)
 	return &d.out
 }
 
-// rescale undoes the zigzag of values and brings them to one scale, which none may exceed.
+var smallPowers = [8]int32{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// decimals fills dst with values that are brought from their scales to one, which none may exceed.
+func (in *input) decimals(dst []int64, scales []int8, scale int) {
+	for len(dst) > 0 && in.err == nil {
+		step := len(dst)
+		if accelerated {
+			values, bytes := smallDecimals(dst, in.unread, scales, scale, &smallPowers)
+			dst, scales, in.unread = dst[values:], scales[values:], in.unread[bytes:]
+			// Where the kernel gets nowhere, it is not asked again soon.
+			if step = min(8, len(dst)); values == 0 {
+				step = min(512, len(dst))
+			}
+		}
+		if in.varints(dst[:step]); !rescale(dst[:step], scales, scale) {
+			in.fail(wrongScale)
+		}
+		dst, scales = dst[step:], scales[step:]
+	}
+}
+
+// rescale also undoes the zigzag.
 func rescale(values []int64, scales []int8, scale int) bool {
-	var factors [256]int64
-	for from := range min(scale, maxNarrowDigits) + 1 {
-		factors[from] = types.Pow10(min(scale-from, maxNarrowDigits))
-	}
-	var missing int64
 	for i, from := range scales[:len(values)] {
-		factor := factors[uint8(from)]
-		values[i], missing = unzigzag(uint64(values[i]))*factor, missing|(factor-1)
+		missing := scale - int(from)
+		if uint(missing) > maxNarrowDigits {
+			return false
+		}
+		values[i] = unzigzag(uint64(values[i])) * types.Pow10(missing)
 	}
-	return missing >= 0
+	return true
 }
 
 // varints fills dst, leaving the zigzag as it is.

@@ -3,6 +3,7 @@ package orc
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -30,6 +31,12 @@ func bigEndian(data []byte, size int) uint64 {
 // appendSecondVersion decodes runs until there are n values. There must be [runRoom] after all but the last of them.
 func (r *runs[T]) appendSecondVersion(values []T, n int) []T {
 	for len(values) < n && r.err == nil {
+		if r.signed && unsafe.Sizeof(T(0)) == 1 {
+			count, size := scaleRuns(vector.AsBytes(values[len(values):cap(values)]), r.unread, n-len(values))
+			if values, r.unread = values[:len(values)+count], r.unread[size:]; len(values) >= n {
+				break
+			}
+		}
 		data := r.peek(2) // No run is shorter.
 		if len(data) < 2 {
 			r.fail(endsEarly)
@@ -162,4 +169,44 @@ func unpack[T vector.Integer](dst *[runRoom]T, count int, data []byte, width uin
 			dst[i] = T(packedAt(data, uint(i)*width, width))
 		}
 	}
+}
+
+// scaleRuns is a short cut for the scales of decimals, whose runs are only a few values long. It decodes signed bytes,
+// a word at a time, until it has n or meets another kind of run than those, or the end of src is near.
+func scaleRuns(dst, src []byte, n int) (count, size int) {
+	const ones, fourBits = 0x0101010101010101, directRun<<6 | 3<<1
+	unzigzagBytes := func(word uint64) uint64 { return word>>1&(0x7F*ones) ^ word&ones*0xFF }
+	nibbles := func(packed uint64) uint64 {
+		word := (packed | packed<<16) & 0x0000FFFF0000FFFF
+		word = (word | word<<8) & 0x00FF00FF00FF00FF
+		return unzigzagBytes((word>>4 | word<<8) & (0x0F * ones))
+	}
+	for count < n && len(src)-size >= 2+maxRun/4+8 {
+		run, out := (*[2 + maxRun/4 + 8]byte)(src[size:]), (*[runRoom]byte)(dst[count:])
+		switch code := run[0]; {
+		case code < 8:
+			word := unzigzagBytes(uint64(run[1]) * ones)
+			binary.LittleEndian.PutUint64(out[:], word)
+			binary.LittleEndian.PutUint64(out[8:], word)
+			count, size = count+int(code)+3, size+2
+		case code == fourBits:
+			length := int(run[1]) + 1
+			for i := 0; i < length; i += 16 {
+				packed := binary.LittleEndian.Uint64(run[2+i/2:])
+				binary.LittleEndian.PutUint64(out[i:], nibbles(packed&0xFFFFFFFF))
+				binary.LittleEndian.PutUint64(out[i+8:], nibbles(packed>>32))
+			}
+			count, size = count+length, size+2+(length+1)/2
+		case code == deltaRun<<6 && run[2] < 0x80 && run[3] == 0:
+			length, word := int(run[1])+1, unzigzagBytes(uint64(run[2])*ones)
+			for i := 0; i < length; i += 16 {
+				binary.LittleEndian.PutUint64(out[i:], word)
+				binary.LittleEndian.PutUint64(out[i+8:], word)
+			}
+			count, size = count+length, size+4
+		default:
+			return count, size
+		}
+	}
+	return count, size
 }

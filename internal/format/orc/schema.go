@@ -146,8 +146,9 @@ func (f *File) typeOf(id int64) (types.Type, error) {
 		for i := range members {
 			members[i].Name = t.names[i]
 		}
-		return types.RowOf(members...), nil
-	default:
-		return types.Type{}, f.Damaged("it has a type that Paimon's metadata does not use")
+		if len(members) > 0 {
+			return types.RowOf(members...), nil
+		}
 	}
+	return types.Type{}, f.Damaged("it has a type that Paimon's metadata does not use")
 }
