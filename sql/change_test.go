@@ -267,11 +267,14 @@ func TestAFaultAtAnyStorageCallChangesAllOrNothing(t *testing.T) {
 	}
 }
 
-func TestATableWithANestedColumnIsNotWritten(t *testing.T) {
+func TestNestedColumnsAreWrittenAndVariantsAreNot(t *testing.T) {
 	t.Parallel()
 	session := newTable(t, "k INT", "", "", "").session()
-	expectError(t, session, "ALTER TABLE t ADD COLUMN a ARRAY<INT>; INSERT INTO t (k) VALUES (1)", `ARRAY<INT> column "a"`)
-	expectError(t, session, "INSERT INTO t VALUES (1, NULL)", `ARRAY<INT> column "a"`)
+	expect(t, session, "ALTER TABLE t ADD COLUMN a ARRAY<ROW<n BIGINT, m MAP<STRING, INT>>>; INSERT INTO t (k) VALUES (1); "+
+		"INSERT INTO t VALUES (2, [struct(5, {'x': 6}), NULL]), (3, []), (4, NULL); UPDATE t SET a = [struct(k, NULL)] WHERE k = 4; "+
+		"SELECT size(a) AS s, a[1].n AS n, a[1].m['x'] AS x FROM t ORDER BY k", "s,n,x\n,,\n2,5,6\n0,,\n1,4,\n")
+	expectError(t, session, "INSERT INTO t VALUES (5, [struct(1, map(NULL, 1))])", "NULL")
+	expectError(t, session, "ALTER TABLE t ADD COLUMN v ARRAY<VARIANT>; INSERT INTO t (k) VALUES (1)", `VARIANT column "v"`)
 }
 
 func TestWritesExpireSnapshotsUnlessWriteOnly(t *testing.T) {

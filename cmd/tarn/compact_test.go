@@ -38,7 +38,7 @@ func expectParts(t *testing.T, text string, parts ...string) {
 }
 
 func TestCompactOnce(t *testing.T) {
-	lake := copyTables(t, "shop.db/orders", "shop.db/customers", "cases.db/row_tracking", "cases.db/nested")
+	lake := copyTables(t, "shop.db/orders", "shop.db/customers", "cases.db/row_tracking", "cases.db/variant")
 	if err := os.RemoveAll(filepath.Join(lake, "shop.db/customers/bucket-1")); err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestCompactOnce(t *testing.T) {
 
 	got := finish(t, command(t, args...))
 	expectParts(t, got.stdout, "shop.orders: rewrote 12 files", "(snapshot 5)", "expired 1, 2, 3;", "compacted 1 of 4 tables", "2 tables left alone")
-	expectParts(t, got.stderr, "cases.row_tracking: left alone: ", "cases.nested: left alone: ", "shop.customers: failed: ",
+	expectParts(t, got.stderr, "cases.row_tracking: left alone: ", "cases.variant: left alone: ", "shop.customers: failed: ",
 		"tarn: 1 of 4 tables failed\n")
 	if dry.status != 0 || got.status != 1 || before.status != 0 || rows() != before {
 		t.Errorf("got the statuses %d and %d, or other rows", dry.status, got.status)

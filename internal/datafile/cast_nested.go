@@ -49,6 +49,20 @@ func keepsMembers(from, to types.Type) bool {
 	})
 }
 
+// survives reports whether any of a stored type is left. Java reads NULL for a ROW that has lost all of its old
+// fields, and for the lists and maps of such rows.
+func survives(stored, read types.Type) bool {
+	if !stored.IsNested() || stored.Kind != read.Kind {
+		return true
+	} else if stored.Kind != types.Row {
+		return slices.EqualFunc(stored.Fields, read.Fields, func(a, b types.Field) bool { return survives(a.Type, b.Type) })
+	}
+	return slices.ContainsFunc(stored.Fields, func(field types.Field) bool {
+		at := fieldWithID(read, field.ID)
+		return at >= 0 && survives(field.Type, read.Fields[at].Type)
+	})
+}
+
 // wantedPart returns a stored type without the fields that the type that is read has dropped, or that lie off all
 // paths. A ROW keeps one at least, since only a field can tell where it is NULL.
 func wantedPart(stored, read types.Type, paths [][]int) types.Type {
@@ -63,7 +77,7 @@ func wantedPart(stored, read types.Type, paths [][]int) types.Type {
 		}
 		var below [][]int
 		readAs := types.Type{}
-		if i >= 0 && stored.Kind == read.Kind {
+		if i >= 0 && stored.Kind == read.Kind && survives(field.Type, read.Fields[i].Type) {
 			below, readAs = pathsBelow(paths, i), read.Fields[i].Type
 		}
 		if stored.IsMap() && i == 0 && stored.Kind == read.Kind {

@@ -46,7 +46,7 @@ func (p *prober) condition(i int) condition {
 	switch choice := p.random.IntN(len(comparisons) + 2); {
 	case a == nil:
 		return condition{name + " IS NULL", func(r row) bool { return r[i] == nil }}
-	case b == nil:
+	case b == nil, isNested(column):
 		return condition{name + " IS NOT NULL", func(r row) bool { return r[i] != nil }}
 	case choice < len(comparisons):
 		c := comparisons[choice]
@@ -164,7 +164,9 @@ func probe(t *testing.T, w *sql.Warehouse, v view, rounds int) {
 			if round > 0 {
 				c = p.compound(p.random.IntN(len(p.Columns)))
 			}
-			p.filter(column)
+			if p.filter(column); isNested(p.Columns[column]) {
+				continue
+			}
 			values := p.sorted(p.kept(c), column)
 			p.summarise(column, c, values)
 			p.top(column, c, values, all)

@@ -70,7 +70,7 @@ func (v variant) session(t *testing.T, w *sql.Warehouse) *sql.Session {
 	return session
 }
 
-// row holds values as JSON spells them: nil, bool, json.Number or string.
+// row holds values as JSON spells them: nil, bool, json.Number or string, or []any or map[string]any of those.
 type row []any
 
 type table struct {
@@ -104,18 +104,20 @@ func read(ctx context.Context, result *sql.Result) (table, error) {
 	return table{result.Columns(), rows}, err
 }
 
-// decodeObjects reads the JSON format. Columns keep their order and may share a name, so each object is read as an
+// decodeObjects reads the JSON format. Columns keep their order and may share a name, so each row is read as an
 // array of names and values.
 func decodeObjects(text []byte) ([]row, error) {
 	text = bytes.Clone(text)
-	for i, quoted := 0, false; i < len(text); i++ {
+	for i, depth, quoted := 0, 0, false; i < len(text); i++ {
 		switch mark := strings.IndexByte("{:}", text[i]); {
 		case text[i] == '\\':
 			i++
 		case text[i] == '"':
 			quoted = !quoted
 		case mark >= 0 && !quoted:
-			text[i] = "[,]"[mark]
+			if depth += 1 - mark; depth+mark/2 == 1 {
+				text[i] = "[,]"[mark]
+			}
 		}
 	}
 	rows, err := decodeAll[row](text)

@@ -23,8 +23,10 @@ func kind(column sql.Column) string {
 
 func isFloat(column sql.Column) bool { return kind(column) == "FLOAT" || kind(column) == "DOUBLE" }
 
+func isNested(column sql.Column) bool { return strings.HasSuffix(column.Type, ">") }
+
 func isExact(column sql.Column) bool {
-	return kind(column) == "DECIMAL" || strings.HasSuffix(kind(column), "INT")
+	return kind(column) == "DECIMAL" || strings.HasSuffix(column.Type, "INT")
 }
 
 func isBinary(column sql.Column) bool {
@@ -101,6 +103,8 @@ func (t table) lines() []string {
 		for i, column := range t.Columns {
 			if values[i] != nil && isFloat(column) {
 				values[i] = fmt.Sprint(float(column, values[i]))
+			} else if isNested(column) {
+				values[i] = withPlainNumbers(values[i])
 			}
 		}
 		if err := encoder.Encode(values); err != nil {
@@ -108,6 +112,29 @@ func (t table) lines() []string {
 		}
 	}
 	return slices.Sorted(strings.Lines(text.String()))
+}
+
+// withPlainNumbers copies a nested value, and gives each number in it one spelling.
+func withPlainNumbers(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if strings.ContainsAny(value.String(), ".eE") {
+			return json.Number(strconv.FormatFloat(must(value.Float64()), 'f', -1, 64))
+		}
+	case []any:
+		plain := make([]any, len(value))
+		for i, element := range value {
+			plain[i] = withPlainNumbers(element)
+		}
+		return plain
+	case map[string]any:
+		plain := map[string]any{}
+		for key, member := range value {
+			plain[key] = withPlainNumbers(member)
+		}
+		return plain
+	}
+	return value
 }
 
 // difference describes how two bags of rows differ, or is empty.

@@ -26,11 +26,7 @@ type view struct {
 }
 
 // refusals gives, for each table that Tarn cannot read in full, what the error must name. Its other views must be right.
-var refusals = map[string]string{
-	"cases.fallback_branch": "time travel with scan.fallback-branch",
-	"cases.nested":          "ARRAY",
-	"cases.orc":             "ORC",
-}
+var refusals = map[string]string{}
 
 var recordedViews = sync.OnceValue(func() []view {
 	packed := must(os.ReadFile(testdata + "/answers.jsonl.gz"))

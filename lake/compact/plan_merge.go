@@ -80,7 +80,10 @@ func (t *table) foldsUnevenly(newer []*datafile.File) bool {
 	if !e.Folds() || e.Lookup {
 		return false
 	}
-	for key := range t.schema.Options {
+	for key, value := range t.schema.Options {
+		if strings.HasSuffix(key, ".count-limit") || value == "merge_map_with_keytime" {
+			return true // What a newer record does depends on what the older ones hold.
+		}
 		if e.Name == engine.PartialUpdate && strings.HasSuffix(key, "aggregate-function") {
 			return true // Its sequence groups order what is aggregated.
 		}

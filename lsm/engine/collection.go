@@ -124,6 +124,7 @@ func (c *collection) merge(state, input int32, keep, put func(element int32)) in
 		c.rebuild(state, keep)
 	}
 	if input != state && input != null {
+		c.settle(input) // A late record takes in the result so far, whose order decides what a limit lets through.
 		for _, element := range c.lists[input] {
 			put(element)
 		}
@@ -171,12 +172,17 @@ func (c *collection) layOut() []int32 {
 			c.err = fmt.Errorf("the result has more than %d elements", vector.MaxSpan)
 			continue
 		}
-		if c.tables[record] > 0 && c.hash != nil {
-			c.orderAsJava(list, c.tables[record])
-		}
+		c.settle(int32(record))
 		spans[record], all = vector.NewSpan(len(all), len(list)), append(all, list...)
 	}
 	return all
+}
+
+// settle puts a record's list in the order of the table that it came out of, if any.
+func (c *collection) settle(record int32) {
+	if c.tables[record] > 0 && c.hash != nil {
+		c.orderAsJava(c.lists[record], c.tables[record])
+	}
 }
 
 // orderAsJava sorts by the buckets of a HashMap that has held so many. Paimon promises no order, but it shows.

@@ -181,6 +181,7 @@ type nestedPartialUpdate struct {
 	nestedTable
 	sources [][]int32 // By field, then by row: the row that holds its value.
 	rows    vector.Vector
+	held    int // How long the list was before the last row came.
 }
 
 func newNestedPartialUpdate(row types.Type, o options) (*nestedPartialUpdate, error) {
@@ -203,13 +204,21 @@ func (u *nestedPartialUpdate) add(state, input int32) int32 {
 	if input == null {
 		return state
 	}
-	return u.merge(state, input, u.put, u.put)
+	state = u.merge(state, input, u.put, u.put)
+	// Java's computeIfAbsent puts a new key first in its bucket, and grows the table only before the next.
+	if list := u.lists[state]; u.hash != nil {
+		slices.Reverse(list)
+		u.orderAsJava(list, u.held)
+		u.tables[state], u.indexed = 0, null
+	}
+	return state
 }
 
 func (u *nestedPartialUpdate) put(row int32) {
 	if u.skips(row) {
 		return
 	}
+	u.held = len(u.lists[u.indexed])
 	at := u.placeOf(row)
 	if at < 0 {
 		u.push(row)

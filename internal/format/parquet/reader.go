@@ -93,12 +93,16 @@ func (r *Reader) decode(ctx context.Context, k *chunk, p page) (*vector.Vector, 
 	if pageRows(header) != p.rows.Len() {
 		return nil, c.damaged(fmt.Errorf("a page has %d rows instead of %d", pageRows(header), p.rows.Len()))
 	}
-	data, present, err := r.decodeLevels(header, int(p.rows.Len()))
-	if err != nil {
-		return nil, c.blame(err)
-	}
-	v, err := r.decodeValues(header, dictionary, data, present, int(p.rows.Len()))
+	v, err := r.decodeBody(header, dictionary, int(p.rows.Len()))
 	return v, c.blame(err)
+}
+
+func (r *Reader) decodeBody(header *format.PageHeader, dictionary *vector.Vector, rows int) (*vector.Vector, error) {
+	data, present, err := r.decodeLevels(header, rows)
+	if err != nil {
+		return nil, err
+	}
+	return r.decodeValues(header, dictionary, data, present, rows)
 }
 
 // readData reads a data page into r.body. It returns the dictionary too, if the page has codes.

@@ -102,9 +102,10 @@ func FuzzPageBody(f *testing.F) {
 		r := Reader{column: &Column{stored: stored[int(kind)%len(stored)], optional: optional}, body: padded(body)}
 		var page format.PageHeader
 		page.DataPageHeader.V.DefinitionLevelEncoding = format.RLE
+		page.DataPageHeader.V.Encoding = format.Encoding(encoding % 10)
 		var v *vector.Vector
 		var err error
-		AllocatesLittle(t, func() { v, err = r.decodeBody(&page, format.Encoding(encoding%10), nil, int(lastRow)+1) })
+		AllocatesLittle(t, func() { v, err = r.decodeBody(&page, nil, int(lastRow)+1) })
 		if err != nil {
 			return
 		}

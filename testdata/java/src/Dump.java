@@ -35,7 +35,7 @@ final class Dump {
         ObjectNode answer = JsonNodeFactory.instance.objectNode().put("table", name).put("version", version);
         ArrayNode columns = answer.putArray("columns");
         for (DataField field : builder.readType().getFields()) {
-            columns.addObject().put("name", field.name()).put("type", field.type().nullable().asSQLString());
+            columns.addObject().put("name", field.name()).put("type", field.type().asSQLString().replaceAll("`| NOT NULL", ""));
         }
         ArrayNode rows = answer.putArray("rows");
         try {

@@ -3,12 +3,16 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.apache.paimon.data.*;
+import org.apache.paimon.data.variant.GenericVariant;
+import org.apache.paimon.data.variant.Variant;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.node.*;
 import org.apache.paimon.types.*;
 
-/** Converts between Paimon values and the JSON of `tarn sql --format json`, but with rows as arrays. Zoned times are in UTC. */
+/** Converts between Paimon values and the JSON of `tarn sql --format json`, but with a table's rows as arrays. Zoned times are in UTC. */
 final class Values {
     private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 
@@ -35,12 +39,41 @@ final class Values {
                 ArrayNode fields = JSON.arrayNode();
                 for (DataType field : ((RowType) type).getFieldTypes()) {
                     InternalRow.FieldGetter getter = InternalRow.createFieldGetter(field.nullable(), fields.size());
-                    fields.add(toJson(getter.getFieldOrNull((InternalRow) value), field));
+                    fields.add(member(getter.getFieldOrNull((InternalRow) value), field));
                 }
                 yield fields;
             }
+            case MAP, MULTISET -> {
+                ArrayNode keys = array(((InternalMap) value).keyArray(), keyType(type));
+                ArrayNode values = array(((InternalMap) value).valueArray(), valueType(type));
+                ObjectNode entries = JSON.objectNode();
+                for (int i = 0; i < keys.size(); i++) {
+                    entries.set(keys.get(i).asText(), values.get(i));
+                }
+                yield entries;
+            }
+            case VARIANT -> JSON.textNode(((Variant) value).toJson());
             default -> throw new UnsupportedOperationException("no JSON form for " + type);
         };
+    }
+
+    /** A ROW within a table's row is an object. */
+    private static JsonNode member(Object value, DataType type) {
+        JsonNode json = toJson(value, type);
+        if (value == null || !(type instanceof RowType row)) {
+            return json;
+        }
+        ObjectNode fields = JSON.objectNode();
+        row.getFieldNames().forEach(name -> fields.set(name, json.get(fields.size())));
+        return fields;
+    }
+
+    private static DataType keyType(DataType type) {
+        return type instanceof MapType map ? map.getKeyType() : ((MultisetType) type).getElementType();
+    }
+
+    private static DataType valueType(DataType type) {
+        return type instanceof MapType map ? map.getValueType() : DataTypes.INT();
     }
 
     static Object fromJson(JsonNode node, DataType type) {
@@ -68,10 +101,18 @@ final class Values {
                 yield new GenericArray(elements);
             }
             case ROW -> {
+                RowType row = (RowType) type;
                 Object[] fields = new Object[node.size()];
-                java.util.Arrays.setAll(fields, i -> fromJson(node.get(i), ((RowType) type).getTypeAt(i)));
+                java.util.Arrays.setAll(fields, i -> fromJson(node.isArray() ? node.get(i) : node.get(row.getFieldNames().get(i)), row.getTypeAt(i)));
                 yield GenericRow.of(fields);
             }
+            case MAP, MULTISET -> {
+                Map<Object, Object> entries = new LinkedHashMap<>();
+                node.fields().forEachRemaining(entry -> entries.put(
+                        fromJson(JSON.textNode(entry.getKey()), keyType(type)), fromJson(entry.getValue(), valueType(type))));
+                yield new GenericMap(entries);
+            }
+            case VARIANT -> GenericVariant.fromJson(text);
             default -> throw new UnsupportedOperationException("no JSON form for " + type);
         };
     }
@@ -86,7 +127,7 @@ final class Values {
         ArrayNode array = JSON.arrayNode();
         InternalArray.ElementGetter getter = InternalArray.createElementGetter(element.nullable());
         for (int i = 0; i < values.size(); i++) {
-            array.add(toJson(getter.getElementOrNull(values, i), element));
+            array.add(member(getter.getElementOrNull(values, i), element));
         }
         return array;
     }
