@@ -44,7 +44,7 @@ func (t *Table) shape() (*Table, error) {
 	case name != "" && name != "ro":
 		return t.system(name)
 	}
-	if t.main.span != nil && len(t.main.schema.PrimaryKeys) > 0 {
+	if t.main.span != nil && t.main.keyed() {
 		return t.withoutKey(), nil
 	}
 	return t, nil
@@ -132,24 +132,26 @@ func (s *state) describe() systemtable.State {
 	return systemtable.State{Branch: s.branch, Schema: s.schema, Snapshot: s.snapshot}
 }
 
+// allFiles also lists the files that reads do not show yet, but those give a branch no claim to their partition.
 func (t *Table) allFiles(ctx context.Context) (all []systemtable.Files, _ error) {
 	states, err := t.states(ctx)
-	owners := map[string]*state{}
+	taken := map[string]bool{}
 	for _, s := range states {
 		selected, err := s.fileSelection(t.view.Zone)
 		if err != nil {
 			return nil, err
 		}
-		found, before, err := s.entries(ctx, snapshot.Filter{})
+		found, err := s.entries(ctx, snapshot.Filter{})
 		if err != nil {
 			return nil, err
 		}
 		entries := slices.DeleteFunc(found.Files, func(e *snapshot.Entry) bool {
-			if owners[string(e.Partition)] == nil {
-				owners[string(e.Partition)] = s
-			}
-			return owners[string(e.Partition)] != s || before[e] || !selected(e)
+			return found.before[e] || !selected(e) || taken[string(e.Partition)]
 		})
+		visible := t.visibility(s)
+		for _, e := range entries {
+			taken[string(e.Partition)] = taken[string(e.Partition)] || visible(e)
+		}
 		all = append(all, systemtable.Files{State: s.describe(), Entries: entries})
 	}
 	return all, err

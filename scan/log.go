@@ -31,7 +31,7 @@ func (t *Table) log(arrays bool) (*Table, error) {
 	t.retractions = true
 	stored, l := t.Schema(), log{table: t, leading: []int{datafile.Kind}, arrays: arrays}
 	schema := &snapshot.Schema{Fields: []types.Field{{Name: "rowkind", Type: types.Of(types.Varchar)}}}
-	if stored.Options.Bool(sequenceOption, false) && len(stored.PrimaryKeys) > 0 {
+	if stored.Options.Bool(sequenceOption, false) && t.main.keyed() {
 		l.leading = append(l.leading, datafile.Sequence)
 		schema.Fields = append(schema.Fields, types.Field{Name: "_SEQUENCE_NUMBER", Type: types.Of(types.BigInt)})
 	}
@@ -76,7 +76,7 @@ type logScan struct {
 }
 
 func (l log) start(ctx context.Context, plan *Plan, request Request) (_ producers, err error) {
-	s, keyed := &logScan{log: l}, len(l.table.Schema().PrimaryKeys) > 0
+	s, keyed := &logScan{log: l}, l.table.main.keyed()
 	for _, field := range request.Fields {
 		if field < len(l.leading) {
 			s.fields = append(s.fields, l.leading[field])

@@ -27,8 +27,8 @@ type planner struct {
 	keys      predicate.Predicate
 	keyRanges []datafile.KeyRange
 	byKey     bool
-	before    map[*snapshot.Entry]bool // Of a diff: the earlier state's.
-	postponed bool                     // Whether some records wait for a bucket.
+	holdings  holdings
+	postponed bool // Whether some records wait for a bucket.
 }
 
 // bucket is the visible entries of one bucket of one partition.
@@ -103,9 +103,9 @@ func (p *planner) list(ctx context.Context) ([]*snapshot.Entry, error) {
 	if !p.partitions.predicate.IsTrue() || p.partitions.test != nil {
 		filter.Entry = func(partition []byte, _, _, _ int) bool { return p.partitions.judge(partition).wanted }
 	}
-	listing, before, err := p.entries(ctx, filter)
+	listing, err := p.entries(ctx, filter)
 	planned := &p.tally.planned
-	p.before = before
+	p.holdings = listing
 	planned.Manifests += listing.Manifests
 	planned.ManifestsRead += listing.ManifestsRead
 	planned.FilesTotal += listing.TotalFiles
@@ -127,14 +127,17 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 		return nil, nil, err
 	}
 	var buckets []*bucket
-	var present []*partition
-	byPlace, visible, kept := map[place]*bucket{}, p.visibility(), entries[:0]
+	var present []*partition // Those with a file that a read shows, whatever its filters.
+	for _, entry := range p.holdings.after {
+		present = append(present, p.partitions.judge(entry.Partition))
+	}
+	byPlace, visible, kept := map[place]*bucket{}, p.table.visibility(p.state), entries[:0]
 	for _, entry := range entries {
 		at := place{p.partitions.judge(entry.Partition), entry.Bucket}
 		if at.partition.err != nil {
 			return nil, nil, at.partition.err
 		}
-		if !p.last {
+		if !p.last && !p.holdings.before[entry] && selected(entry) && visible(entry) {
 			present = append(present, at.partition)
 		}
 		by := byPartition
@@ -144,6 +147,7 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 			by = byBucket
 		case !visible(entry):
 			by = byLevel
+			p.noteHidden(entry)
 		default:
 			b := byPlace[at]
 			if b == nil {

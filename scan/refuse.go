@@ -50,7 +50,7 @@ func (p *planner) objection(key string) string {
 		return "name the branch in the query instead"
 	case narrows && p.table.unsettled:
 		return "a change must see all of the latest rows"
-	case key == clusteringOption && options.Bool(key, false) && (p.showsLevelZero() || p.span != nil && p.span.diff):
+	case key == clusteringOption && options.Bool(key, false) && (p.table.showsLevelZero(p.state) || p.span != nil && p.span.diff):
 		return "its files are not sorted by key, so they cannot be merged"
 	case options.Bool(key, false) && refusedIfTrue[key] != "":
 		return refusedIfTrue[key]

@@ -7,7 +7,6 @@ import (
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/lsm"
-	"github.com/tarnlake/tarn/lsm/engine"
 )
 
 // isUnsettled reports whether a file of a table with deletion vectors may hide rows that no vector marks.
@@ -18,7 +17,7 @@ func isUnsettled(f *datafile.File) bool {
 // toMerge splits off the files of a bucket that can be read as they are.
 func (p *planner) toMerge(files []*datafile.File) (merged, plain []*datafile.File) {
 	switch {
-	case !p.keyed(), p.clustered(), p.span != nil, len(files) < 2, p.engine.Name == engine.FirstRow:
+	case !p.keyed(), p.clustered(), p.span != nil, len(files) < 2, p.keepsFirstRow():
 		return nil, files
 	case !p.hasVectors():
 		return files, nil
@@ -96,7 +95,7 @@ func (p *planner) planDiff(files []*datafile.File, buckets int) {
 		first, before := len(p.files), map[*datafile.File]bool{}
 		p.addAll(runs, buckets)
 		for _, file := range p.files[first:] {
-			before[file.File] = p.before[file.Entry()]
+			before[file.File] = p.holdings.before[file.Entry()]
 		}
 		s := p.newSection(runs, p.files[first:])
 		s.folds, s.before = true, before

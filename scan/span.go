@@ -194,34 +194,35 @@ func (s *state) sinceAutoTag(ctx context.Context, end string) error {
 	return s.compare(tags[0], tags[1])
 }
 
-// entries lists the files that a state is read from. Of a diff, it marks those of the earlier snapshot.
-func (s *state) entries(ctx context.Context, filter snapshot.Filter) (_ snapshot.Listing, before map[*snapshot.Entry]bool, _ error) {
+// holdings are the files that a state is read from.
+type holdings struct {
+	snapshot.Listing
+	// Of a diff: which files are the earlier snapshot's, and all of the later one's.
+	before map[*snapshot.Entry]bool
+	after  []*snapshot.Entry
+}
+
+func (s *state) entries(ctx context.Context, filter snapshot.Filter) (f holdings, err error) {
 	if s.span != nil && !s.span.diff {
-		listing, err := s.branch.Added(ctx, s.span.ids, s.span.changelog, filter)
-		return listing, nil, err
+		f.Listing, err = s.branch.Added(ctx, s.span.ids, s.span.changelog, filter)
+		return f, err
 	}
-	listing, err := s.branch.LiveFiles(ctx, s.snapshot, filter)
-	if s.span == nil || err != nil {
-		return listing, nil, err
+	if f.Listing, err = s.branch.LiveFiles(ctx, s.snapshot, filter); s.span == nil || err != nil {
+		return f, err
 	}
 	earlier, err := s.branch.LiveFiles(ctx, s.span.before, filter)
 	if err != nil {
-		return listing, nil, err
-	}
-	if err := s.checkSameBuckets(earlier.Files, listing.Files); err != nil {
-		return listing, nil, err
+		return f, err
 	}
 	// As in Java, the files that both have take no part, and an append table shows only what it has gained.
-	changed := lacking(listing.Files, earlier.Files)
-	before = map[*snapshot.Entry]bool{}
-	if len(s.schema.PrimaryKeys) > 0 {
-		for _, entry := range lacking(earlier.Files, listing.Files) {
-			changed, before[entry] = append(changed, entry), true
+	f.before, f.after, f.Files = map[*snapshot.Entry]bool{}, f.Files, lacking(f.Files, earlier.Files)
+	if s.keyed() {
+		for _, entry := range lacking(earlier.Files, f.after) {
+			f.Files, f.before[entry] = append(f.Files, entry), true
 		}
 	}
-	listing.Manifests, listing.ManifestsRead = listing.Manifests+earlier.Manifests, listing.ManifestsRead+earlier.ManifestsRead
-	listing.Files, listing.TotalFiles = changed, int64(len(changed))
-	return listing, before, nil
+	f.Manifests, f.ManifestsRead, f.TotalFiles = f.Manifests+earlier.Manifests, f.ManifestsRead+earlier.ManifestsRead, int64(len(f.Files))
+	return f, checkSameBuckets(earlier.Files, f.after)
 }
 
 // lacking returns the entries that are not among others.
@@ -233,7 +234,7 @@ func lacking(entries, others []*snapshot.Entry) []*snapshot.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry *snapshot.Entry) bool { return known[entry.Identity()] })
 }
 
-func (s *state) checkSameBuckets(before, after []*snapshot.Entry) error {
+func checkSameBuckets(before, after []*snapshot.Entry) error {
 	counts := map[string]int{}
 	for _, entry := range before {
 		if entry.Bucket >= 0 {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"github.com/tarnlake/tarn/lsm"
@@ -11,37 +12,41 @@ import (
 
 const clusteringOption = "pk-clustering-override"
 
-func (p *planner) keyed() bool { return len(p.schema.PrimaryKeys) > 0 }
+func (s *state) keyed() bool { return len(s.schema.PrimaryKeys) > 0 }
 
-func (p *planner) hasVectors() bool { return p.schema.Options.Bool("deletion-vectors.enabled", false) }
+func (s *state) hasVectors() bool { return s.schema.Options.Bool("deletion-vectors.enabled", false) }
+
+func (s *state) keepsFirstRow() bool { return strings.EqualFold(s.schema.Options["merge-engine"], engine.FirstRow) }
 
 // clustered reports whether files are sorted by something other than their key. Only their writers can merge them.
-func (p *planner) clustered() bool {
-	return p.keyed() && p.schema.Options.Bool(clusteringOption, false)
-}
+func (s *state) clustered() bool { return s.keyed() && s.schema.Options.Bool(clusteringOption, false) }
 
 // showsLevelZero reports whether level 0 is merged in, although the table's writers merge it sooner or later.
-func (p *planner) showsLevelZero() bool {
-	return p.table.unsettled || p.hasVectors() && p.engine.Name != engine.FirstRow && p.schema.Options.Bool(mergeOnReadOption, false)
+func (t *Table) showsLevelZero(s *state) bool {
+	return t.unsettled || s.hasVectors() && !s.keepsFirstRow() && s.schema.Options.Bool(mergeOnReadOption, false)
 }
 
 // visibility returns Java's test of which files a batch read shows.
-func (p *planner) visibility() func(*snapshot.Entry) bool {
+func (t *Table) visibility(s *state) func(*snapshot.Entry) bool {
 	// Where compaction leaves each key in one place, level 0 is not read.
-	skipsLevelZero := (p.hasVectors() || p.engine.Name == engine.FirstRow) && !p.showsLevelZero() && p.span == nil
-	topLevel := lsm.PolicyOf(p.schema.Options, false).TopLevel
+	skipsLevelZero := (s.hasVectors() || s.keepsFirstRow()) && !t.showsLevelZero(s) && s.span == nil
+	topLevel := lsm.PolicyOf(s.schema.Options, false).TopLevel
 	return func(e *snapshot.Entry) bool {
 		switch {
-		case !p.keyed():
+		case !s.keyed():
 			return true
-		case p.table.view.ReadOptimized:
+		case t.view.ReadOptimized:
 			return e.Bucket >= 0 && e.File.Level == topLevel
-		case e.Bucket < 0, e.File.Level == 0 && skipsLevelZero:
-			p.hidden, p.postponed = p.hidden+e.File.Rows, p.postponed || e.Bucket < 0
-			return false
 		default:
-			return true
+			return e.Bucket >= 0 && (e.File.Level > 0 || !skipsLevelZero)
 		}
+	}
+}
+
+// noteHidden counts a file that is not visible, unless that is what the read has asked for.
+func (p *planner) noteHidden(e *snapshot.Entry) {
+	if !p.table.view.ReadOptimized {
+		p.hidden, p.postponed = p.hidden+e.File.Rows, p.postponed || e.Bucket < 0
 	}
 }
 

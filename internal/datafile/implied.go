@@ -22,7 +22,7 @@ const impliedPageRows = 1 << 14
 
 // TrackingFields returns the hidden columns of a table with row tracking. A schema that is read may have them.
 func TrackingFields() []types.Field {
-	t := types.Type{Kind: types.BigInt, NotNull: true}
+	t := types.Of(types.BigInt)
 	return []types.Field{{ID: trackedRowID, Name: "_ROW_ID", Type: t}, {ID: trackedSequence, Name: "_SEQUENCE_NUMBER", Type: t}}
 }
 
@@ -32,7 +32,7 @@ func isTracking(field types.Field) bool { return field.ID == trackedRowID || fie
 type implied struct {
 	first, step, rows int64
 	stored            bool // The file has the column, and only its NULLs are implied.
-	known             bool // Without it, they stay NULL.
+	known             bool // Without it, nothing is implied but NULLs.
 }
 
 // implication returns what the manifest implies of a field, if anything.
@@ -43,7 +43,7 @@ func (f *File) implication(field int, from origin) (_ implied, ok bool) {
 		// Such a file is numbered by the snapshot that committed it.
 		return c, meta.Source == snapshot.AppendSource && f.Source.Schema.Options.Bool("sequence.snapshot-ordering", false)
 	}
-	c.stored = meta.FirstRowID == nil || meta.WriteColumns != nil && slices.Contains(*meta.WriteColumns, from.stored.Name)
+	c.stored = meta.WriteColumns != nil && slices.Contains(*meta.WriteColumns, from.stored.Name)
 	if from.stored.ID == trackedRowID {
 		c.first, c.step, c.known = firstRowID(f.parts[0].entry), 1, meta.FirstRowID != nil
 	}
@@ -52,7 +52,7 @@ func (f *File) implication(field int, from origin) (_ implied, ok bool) {
 
 // stats bounds some rows.
 func (c implied) stats(rows rowset.Range) predicate.Stats {
-	if c.stored {
+	if c.stored || !c.known {
 		return predicate.Stats{}
 	}
 	return predicate.Recorded(types.IntValue(c.first+c.step*rows.From), types.IntValue(c.first+c.step*(rows.To-1)), 0, rows.Len())
@@ -64,7 +64,7 @@ func (f *File) openColumn(file format.File, field int, from origin, t types.Type
 	if !ok || c.stored {
 		column, err = file.Column(from.stored.Name, t)
 	}
-	if !ok || err != nil || !c.known {
+	if !ok || err != nil || c.stored && !c.known {
 		return column, err
 	}
 	return impliedColumn{c, column}, nil
@@ -149,7 +149,9 @@ func (r *impliedReader) Page(ctx context.Context, row int64) (_ *vector.Vector, 
 	for i := range values {
 		values[i] = r.column.first + r.column.step*(rows.From+int64(i))
 	}
-	if stored != nil {
+	if !r.column.known {
+		vector.Fill(r.page.OwnNulls(), true)
+	} else if stored != nil {
 		for i, value := range vector.Values[int64](stored.As(vector.Int64, &r.scratch)) {
 			if !stored.IsNull(i) {
 				values[i] = value

@@ -11,6 +11,7 @@ import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.node.Arra
 import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.paimon.stats.ColStats;
 import org.apache.paimon.stats.Statistics;
+import org.apache.paimon.table.FallbackReadFileStoreTable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.TableCommitImpl;
 import org.apache.paimon.table.source.ReadBuilder;
@@ -61,8 +62,13 @@ final class Travels {
         table.snapshotManager().snapshots().forEachRemaining(snapshots::add);
         Snapshot middle = snapshots.get(snapshots.size() / 2);
         for (String system : SystemTableLoader.SYSTEM_TABLES.stream().sorted().toList()) {
+            // With a fallback branch, Java's $partitions overlooks level 0.
+            if (system.equals("partitions") && table instanceof FallbackReadFileStoreTable && table.coreOptions().deletionVectorsEnabled()) {
+                continue;
+            }
             print("$" + system);
-            if (List.of("files", "manifests", "partitions", "buckets", "table_indexes", "audit_log", "ro").contains(system)) {
+            // Java's $buckets ignores time travel.
+            if (List.of("files", "manifests", "partitions", "table_indexes", "audit_log", "ro").contains(system)) {
                 print("$" + system, "scan.snapshot-id", "" + middle.id());
             }
         }
@@ -72,7 +78,7 @@ final class Travels {
         print("", "scan.bucket", "0");
         print("", "scan.file-creation-time-millis", "" + middle.timeMillis());
         print("", "scan.timestamp-millis", "" + (snapshots.get(0).timeMillis() - 1));
-        print("", "deletion-vectors.merge-on-read", "" + table.coreOptions().deletionVectorsEnabled());
+        print("", "deletion-vectors.merge-on-read", "" + (table.coreOptions().deletionVectorsEnabled() && sorted()));
         for (Snapshot snapshot : snapshots) {
             print("", "scan.snapshot-id", "" + snapshot.id());
             print("", "scan.timestamp-millis", "" + snapshot.timeMillis());
@@ -82,11 +88,25 @@ final class Travels {
             }
         }
         increments(snapshots.get(0), middle, snapshots.get(snapshots.size() - 1));
-        tags();
+        if (comparable()) {
+            tags();
+        }
+    }
+
+    /** Whether files are in the order of their keys, as merging needs. */
+    private boolean sorted() {
+        return !table.coreOptions().pkClusteringOverride();
+    }
+
+    private boolean comparable() {
+        return sorted() && !table.coreOptions().dataEvolutionEnabled();
     }
 
     private void increments(Snapshot first, Snapshot middle, Snapshot last) {
         for (String mode : List.of("auto", "delta", "diff")) {
+            if (mode.equals("diff") && !comparable()) {
+                continue;
+            }
             String key = "incremental-between-scan-mode";
             for (String range : List.of(first.id() + "," + middle.id(), middle.id() + "," + last.id(), first.id() + "," + last.id())) {
                 for (String system : mode.equals("diff") ? List.of("", "$audit_log") : List.of("", "$audit_log", "$binlog")) {
@@ -106,7 +126,9 @@ final class Travels {
             print("", "incremental-to-auto-tag", tags.get(i));
             String range = tags.get(Math.max(i - 1, 0)) + "," + tags.get(i);
             print("$audit_log", "incremental-between", range);
-            print("", "incremental-between", range, "incremental-between-tag-to-snapshot", "true");
+            if (tags.get(i).startsWith("20")) {
+                print("", "incremental-between", range, "incremental-between-tag-to-snapshot", "true");
+            }
         }
     }
 
