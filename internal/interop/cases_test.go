@@ -22,21 +22,26 @@ type sqlCase struct {
 func sqlCases(t *testing.T) []sqlCase {
 	var cases []sqlCase
 	for _, path := range must(filepath.Glob(testdata + "/sql/*.txt")) {
-		line := 1
-		for block := range strings.SplitSeq(string(must(os.ReadFile(path))), "\n\n") {
-			c := sqlCase{place: fmt.Sprintf("%s:%d", filepath.Base(path), line)}
-			script, answer, found := strings.Cut(block+"\n", "\n----")
-			if !found {
-				t.Fatalf("%s has no answer; run testdata/answer_sql.py", c.place)
-			}
-			answer, c.ordered = strings.CutPrefix(answer, " ordered")
-			c.script, c.want = script, must(decodeAll[row]([]byte(answer)))
-			cases = append(cases, c)
-			line += strings.Count(block, "\n") + 2
-		}
+		cases = append(cases, parseCases(t, filepath.Base(path), must(os.ReadFile(path)))...)
 	}
 	if len(cases) == 0 {
 		t.Fatal("no SQL cases")
+	}
+	return cases
+}
+
+func parseCases(t *testing.T, name string, text []byte) (cases []sqlCase) {
+	line := 1
+	for block := range strings.SplitSeq(string(text), "\n\n") {
+		c := sqlCase{place: fmt.Sprintf("%s:%d", name, line)}
+		script, answer, found := strings.Cut(block+"\n", "\n----")
+		if !found {
+			t.Fatalf("%s has no answer; run testdata/answer_sql.py", c.place)
+		}
+		answer, c.ordered = strings.CutPrefix(answer, " ordered")
+		c.script, c.want = script, must(decodeAll[row]([]byte(answer)))
+		cases = append(cases, c)
+		line += strings.Count(block, "\n") + 2
 	}
 	return cases
 }
@@ -63,7 +68,10 @@ func (c sqlCase) difference(got table) string {
 }
 
 func checkCases(t *testing.T, w *sql.Warehouse, variants ...variant) {
-	cases := sqlCases(t)
+	checkThese(t, w, sqlCases(t), variants...)
+}
+
+func checkThese(t *testing.T, w *sql.Warehouse, cases []sqlCase, variants ...variant) {
 	for _, variant := range variants {
 		t.Run(variant.name, func(t *testing.T) {
 			t.Parallel()

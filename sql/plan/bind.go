@@ -19,7 +19,9 @@ const (
 	// MaxScans bounds the uses of tables, views and WITH queries.
 	MaxScans = 10_000
 	// MaxJoins bounds the joins, with each subquery, lateral view, INTERSECT, EXCEPT and window as one.
-	MaxJoins = 2000
+	MaxJoins = 1000
+	// MaxSubqueryDepth bounds subqueries within subqueries. Queries in a FROM do not count.
+	MaxSubqueryDepth = 64
 	// MaxViewDepth bounds views that read views.
 	MaxViewDepth = 100
 )
@@ -90,7 +92,7 @@ type binder struct {
 	sizes      map[*expr.Expr]int
 	failure    error // The first that must was given.
 
-	terms, scans, joins, depth, viewDepth int // Held to the limits.
+	terms, scans, joins, depth, subqueryDepth, viewDepth int // Held to the limits.
 }
 
 func newBinder(context Context) *binder {

@@ -57,7 +57,9 @@ func (c clause) aggregate(e *syntax.Call) (*expr.Expr, error) {
 	if owner != nil {
 		calls = owner.calls
 	}
-	if calls == nil {
+	if calls == nil && owner != nil {
+		return nil, e.Errorf("this %s reads only columns of a query around it, where an aggregate is not allowed", e.Name)
+	} else if calls == nil {
 		return nil, misplaced()
 	}
 	column, isNew := calls.columnFor(call.Spell((*expr.Expr).Key), func() Column {

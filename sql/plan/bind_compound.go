@@ -92,7 +92,7 @@ func (b *binder) align(operands []operand, operation string) (_ []Branch, err er
 	common := slices.Clone(operands[0].Take)
 	for _, o := range operands {
 		if len(o.Take) != len(common) {
-			return nil, o.at.Errorf("expected %d columns, as in the first part of the %s, found %d", len(common), operation, len(o.Take))
+			return nil, o.at.Errorf("expected as many columns as the first part of the %s has, %d, found %d", operation, len(common), len(o.Take))
 		}
 		for i, column := range o.Take {
 			if common[i].Type, err = commonType(common[i].Type, column.Type); err != nil {

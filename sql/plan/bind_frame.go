@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
@@ -23,18 +24,19 @@ func (b *binder) bindFrame(written *syntax.Frame, order []OrderTerm) (frame Fram
 	if frame.End, err = b.bindBound(written.End, frame.Range, order); err != nil {
 		return frame, err
 	}
-	var compared []**expr.Expr
-	for _, edge := range []**expr.Expr{&frame.Start.Edge, &frame.End.Edge} {
-		if *edge != nil {
-			compared = append(compared, edge)
-		}
-	}
-	if compared != nil {
-		if err := b.unify(append(compared, &order[0].Expr)...); err != nil {
-			return frame, written.Errorf("%w", err)
-		}
+	if err := b.widenKey(&frame, order); err != nil {
+		return frame, written.Errorf("%w", err)
 	}
 	return frame, nil
+}
+
+// widenKey gives the sort key and the edges one type, unless all are integers, whose widths may differ.
+func (b *binder) widenKey(frame *Frame, order []OrderTerm) error {
+	edges := slices.DeleteFunc([]**expr.Expr{&frame.Start.Edge, &frame.End.Edge}, func(e **expr.Expr) bool { return *e == nil })
+	if !slices.ContainsFunc(edges, func(e **expr.Expr) bool { return !(*e).Type.IsInteger() }) {
+		return nil
+	}
+	return b.unify(append(edges, &order[0].Expr)...)
 }
 
 func (b *binder) bindBound(written syntax.Bound, byRange bool, order []OrderTerm) (Bound, error) {
@@ -72,8 +74,23 @@ func (b *binder) edge(written syntax.Bound, offset *expr.Expr, order []OrderTerm
 	switch isDate := function.IsTemporal(key.Type) && key.Type.Kind != types.Time; {
 	case isDate && written.Unit != "":
 		return b.call(at, written.Unit+direction, key, offset)
+	case key.Type.IsInteger() && offset.Type.IsInteger() && written.Unit == "":
+		return b.integerEdge(key, operator, offset), nil
 	case key.Type.IsNumber() && written.Unit == "":
 		return b.call(at, operator, key, offset)
 	}
 	return nil, at.Errorf("this offset does not suit an ORDER BY of type %s: RANGE takes a number for numbers, and an INTERVAL for dates", key.Type)
+}
+
+// integerEdge is NULL where it would overflow.
+func (b *binder) integerEdge(key *expr.Expr, operator string, offset *expr.Expr) *expr.Expr {
+	edge := b.compose(operator, key, offset)
+	if !edge.Fallible {
+		return edge
+	}
+	fits := b.compose("<=", key, integer(math.MaxInt64-offset.Value.Int64(), types.BigInt))
+	if operator == "-" {
+		fits = b.compose(">=", key, integer(math.MinInt64+offset.Value.Int64(), types.BigInt))
+	}
+	return b.choose(fits, edge, null())
 }

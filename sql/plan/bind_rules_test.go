@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
@@ -68,47 +70,6 @@ func TestBindConstant(t *testing.T) {
 	}
 }
 
-// numbered repeats a format n times, with i and i+1 as its arguments.
-func numbered(format string, n int) string {
-	var text strings.Builder
-	for i := range n {
-		fmt.Fprintf(&text, format, i, i+1)
-	}
-	return text.String()
-}
-
-func TestLargeStatementsBind(t *testing.T) {
-	in := mustBind(t, "SELECT a IN (0"+numbered(", %[2]d", 99_999)+") FROM t GROUP BY a").Root.(*Project).Outputs[0].Expr
-	if len(in.Args) != 100_001 {
-		t.Errorf("IN has %d arguments", len(in.Args))
-	}
-	for _, text := range []string{
-		"SELECT 1 FROM t WHERE a = id" + numbered(" OR a + %[1]d = id", 10_000),
-		"SELECT 1 FROM t WHERE " + strings.Repeat("(", 2000) + "a = id" + numbered(" OR a + %[1]d = id)", 2000),
-		"SELECT a" + strings.Repeat(" + a", 2900) + " FROM t GROUP BY a",
-		"SELECT a" + numbered(", sum(a + %[1]d) c%[1]d", 5000) + " FROM t GROUP BY a ORDER BY a" + numbered(", c%[1]d", 5000),
-		"WITH w0 AS (SELECT a FROM t)" + numbered(", w%[2]d AS (SELECT a + a a FROM w%[1]d)", 1000) + " SELECT * FROM w1000",
-		"SELECT id FROM t" + numbered(" FULL JOIN t t%[1]d USING (id)", 63),
-	} {
-		mustBind(t, text)
-	}
-}
-
-func TestBlowUpsAreRefused(t *testing.T) {
-	const start = "WITH w0 AS (SELECT a FROM t)"
-	for _, c := range []struct{ text, want string }{
-		{start + numbered(", w%[2]d AS (SELECT x.a FROM w%[1]d x, w%[1]d y)", 60) + " SELECT * FROM w60", "64 tables"},
-		{start + numbered(", w%[2]d AS (SELECT a FROM w%[1]d)", 4000) + " SELECT * FROM w4000", "3000 levels"},
-		{start + numbered(", w%[2]d AS (SELECT *, * FROM w%[1]d)", 60) + " SELECT * FROM w60", "50000 columns"},
-		{"SELECT " + strings.Repeat("(", 60) + "a" + strings.Repeat(" BETWEEN id AND a)", 60) + " FROM t", "terms"},
-		{"SELECT a IN (0" + numbered(", %[2]d", 10_000) + ") x FROM t ORDER BY x" + strings.Repeat(", x", 1000), "2000000 terms"},
-	} {
-		if _, err := bindText(t, c.text, testContext()); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%.80s: got %v, want %s", c.text, err, c.want)
-		}
-	}
-}
-
 type generator struct{ *rand.Rand }
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -137,5 +98,44 @@ func TestExpressionsOverKeysBind(t *testing.T) {
 			first, g.expr(3, leaves...), g.pick(first, "1", "x"), second, g.expr(2, aliased...))
 		mustBind(t, "SELECT "+clauses+g.expr(2, aliased...))
 		mustBind(t, "SELECT DISTINCT "+clauses+g.expr(2, first, "x", "y"))
+	}
+}
+
+func TestParameters(t *testing.T) {
+	context := testContext()
+	const quoted = "' OR 1 = 1 -- ?"
+	context.Parameters = []*expr.Expr{text(quoted), integer(1, types.Int), text("20"), integer(10, types.BigInt)}
+	query, err := bindText(t, "SELECT a FROM t WHERE name = ? ORDER BY ? LIMIT ?, ?", context)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A parameter in ORDER BY is a constant, never a position, so there is no Sort.
+	limit := query.Root.(*Limit)
+	if value := limit.Input.(*Project).Input.(*Filter).Condition.Args[1].Value.Str; value != quoted || limit.Offset != 20 || limit.Count != 10 {
+		t.Errorf("compares with %q, and keeps %d rows after %d", value, limit.Count, limit.Offset)
+	}
+	for _, bad := range []*expr.Expr{integer(-1, types.Int), null(), text("ten")} {
+		context.Parameters = []*expr.Expr{bad}
+		if _, err := bindText(t, "SELECT 1 LIMIT ?", context); err == nil || !strings.Contains(err.Error(), "number of rows") {
+			t.Errorf("LIMIT %s: error = %v", bad, err)
+		}
+	}
+}
+
+func TestViewsOpenInRounds(t *testing.T) {
+	context := testContext()
+	open := context.Open
+	var rounds []string
+	context.Open = func(names []syntax.TableName) ([]Table, error) {
+		tables, err := open(names)
+		for _, table := range tables {
+			rounds = append(rounds, table.Name)
+		}
+		rounds = append(rounds, "|")
+		return tables, err
+	}
+	const want = "db.doubled1 db.foreign db.t | db.doubled0 other.u |"
+	if _, err := bindText(t, "SELECT (SELECT 1 FROM t) FROM doubled1, foreign", context); err != nil || strings.Join(rounds, " ") != want {
+		t.Errorf("opened %v, error %v", rounds, err)
 	}
 }

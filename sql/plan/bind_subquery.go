@@ -23,6 +23,7 @@ type apply struct {
 	operands []*expr.Expr // What anyApply compares with values.
 }
 
+// applyKind starts with the values of [syntax.SubqueryKind].
 type applyKind uint8
 
 const (
@@ -102,10 +103,13 @@ func (c clause) bindApply(e *syntax.Subquery, operands []*expr.Expr) (_ *apply, 
 	if err := c.countJoin(e.Position); err != nil {
 		return nil, err
 	}
+	if c.subqueryDepth++; c.subqueryDepth > MaxSubqueryDepth {
+		return nil, e.Errorf("subqueries are nested deeper than the limit of %d levels", MaxSubqueryDepth)
+	}
 	a := &apply{at: e.Position, kind: applyKind(e.Kind), operator: e.Operator, operands: operands}
 	c.outer = &level{from: c.from, calls: c.calls, outer: c.outer}
 	a.query, a.values, err = c.bindSelect(e.Query)
-	if c.outer = c.outer.outer; err != nil {
+	if c.outer, c.subqueryDepth = c.outer.outer, c.subqueryDepth-1; err != nil {
 		return nil, err
 	}
 	a.result = c.newColumn(fmt.Sprint("subquery", c.joins), types.Of(types.Boolean))
@@ -113,7 +117,7 @@ func (c clause) bindApply(e *syntax.Subquery, operands []*expr.Expr) (_ *apply, 
 	case a.kind == existsApply:
 		a.values = nil
 	case len(a.values) != want:
-		return nil, e.Query.Errorf("expected a subquery with as many columns as values, %d, found %d", want, len(a.values))
+		return nil, e.Query.Errorf("the number of columns in this subquery must be %d, not %d", want, len(a.values))
 	case a.kind == scalarApply:
 		a.result.Type = a.values[0].Type.Nullable()
 	case want > 1 && e.Operator != "=":

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -30,14 +31,31 @@ var (
 	}
 )
 
+func testView(name string) *View {
+	var n int
+	if _, err := fmt.Sscanf(name, "doubled%d", &n); err == nil && n > 0 {
+		return &View{Text: fmt.Sprintf("SELECT x.a FROM doubled%d x, doubled%[1]d y", n-1), Database: "db"}
+	}
+	return map[string]*View{
+		"doubled0": {Text: "SELECT a FROM t", Database: "db"},
+		"foreign":  {Text: "SELECT * FROM u", Database: "other", Columns: []string{"key"}, Selected: []string{"id"}},
+		"stale":    {Text: "SELECT * FROM u", Database: "db", Selected: []string{"gone"}},
+		"ping":     {Text: "SELECT * FROM pong", Database: "db"},
+		"pong":     {Text: "SELECT (SELECT 1 FROM ping)", Database: "db"},
+		"orphan":   {Text: "SELECT 1\nFROM missing", Database: "db"},
+		"curious":  {Text: "SELECT b", Database: "db"},
+		"garbled":  {Text: "DROP TABLE t", Database: "db"},
+	}[name]
+}
+
 func testContext() Context {
 	return Context{
-		Env: &function.Env{Zone: time.UTC, Database: "db"},
+		Env: &function.Env{Zone: time.UTC, Database: "db"}, Catalog: "lake",
 		Open: func(names []syntax.TableName) ([]Table, error) {
 			tables := make([]Table, len(names))
 			for i, name := range names {
 				tables[i] = Table{Index: i, Name: name.Database + "." + name.Name, Fields: testTables[name.Name]}
-				if tables[i].Fields == nil {
+				if tables[i].View = testView(name.Name); tables[i].Fields == nil && tables[i].View == nil {
 					return nil, &TableError{Index: i, Err: fmt.Errorf("table %s: %w", tables[i].Name, fs.ErrNotExist)}
 				}
 			}
@@ -77,30 +95,46 @@ func mustBind(t *testing.T, text string) *Query {
 	return query
 }
 
-// checkQuery verifies that each node reads only its inputs' columns, and produces none twice.
-func checkQuery(query *Query) error {
+// checkQuery verifies that each node reads only its inputs' columns, and that no two nodes make the same one.
+func checkQuery(query *Query) (err error) {
 	top := &Project{Input: query.Root}
 	for _, column := range query.Output {
 		top.Outputs = append(top.Outputs, Computed{column, column.Ref()})
 	}
-	for pending := []Node{top}; len(pending) > 0; pending = pending[1:] {
-		node, available := pending[0], map[expr.ColumnID]bool{}
+	made, shared := columnSet{}, map[int]columnSet{}
+	eachNode(top, func(node Node) {
+		available := columnSet{}
 		for _, input := range node.Inputs() {
-			pending = append(pending, *input)
-			for _, column := range (*input).Columns() {
-				if available[column.ID] || column.ID < 1 || column.ID >= query.NextColumn {
-					return fmt.Errorf("%T has a bad input column %d", node, column.ID)
-				}
-				available[column.ID] = true
+			maps.Copy(available, idsOf((*input).Columns()))
+		}
+		eachDefinition(node, func(c *Column) {
+			_, passes := node.(*Project)
+			if c.ID == 0 || passes && available.has(*c) {
+				return
+			} else if made.has(*c) || c.ID >= query.NextColumn {
+				err = fmt.Errorf("%T makes the bad column %d", node, c.ID)
+			}
+			made[c.ID] = true
+		})
+		read := Expressions(node)
+		switch n := node.(type) {
+		case *apply:
+			err = errors.New("a subquery is left")
+		case *Shared:
+			shared[n.ID] = idsOf(n.Source.Columns())
+		case *SharedScan:
+			available = shared[n.ID]
+			for _, column := range n.Read {
+				read = append(read, column.From.Ref())
 			}
 		}
-		for _, e := range Expressions(node) {
+		for _, e := range read {
 			if slices.ContainsFunc(e.Columns(), func(id expr.ColumnID) bool { return !available[id] }) {
-				return fmt.Errorf("%T cannot evaluate %s", node, e)
+				err = fmt.Errorf("%T cannot evaluate %s", node, e)
 			}
 		}
-	}
-	return nil
+	})
+	return err
 }
 
 // show prints an expression with its columns as #id.
@@ -113,6 +147,8 @@ func show(e *expr.Expr) string {
 	}).String()
 }
 
+var joinNames = [...]string{"inner", "left", "right", "full", "semi", "right semi", "anti", "right anti", "null-aware anti", "mark", "single"}
+
 func showNode(out *strings.Builder, node Node, indent string) {
 	var parts []string
 	add := func(format string, args ...any) { parts = append(parts, fmt.Sprintf(format, args...)) }
@@ -124,9 +160,16 @@ func showNode(out *strings.Builder, node Node, indent string) {
 	case *Filter:
 		add("%s", show(n.Condition))
 	case *Join:
-		add("%s%s", [...]string{"inner", "left", "right", "full"}[n.Kind], map[Strategy]string{Broadcast: " broadcast", Shuffle: " shuffle"}[n.Hint])
+		add("%s%s", joinNames[n.Kind], map[Strategy]string{Broadcast: " broadcast", Shuffle: " shuffle"}[n.Hint])
 		if n.Condition != nil {
 			add("%s", show(n.Condition))
+		}
+		if n.In != nil {
+			add("%s IN %s", show(n.In.Left), show(n.In.Right))
+		}
+	case *SharedScan:
+		for _, column := range n.Read {
+			add("#%d=#%d", column.ID, column.From.ID)
 		}
 	case *Project:
 		for _, output := range n.Outputs {

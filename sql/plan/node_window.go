@@ -48,7 +48,8 @@ type Bound struct {
 	Kind BoundKind
 	Rows int64 // For ROWS: how many rows away; not negative.
 	// Edge, for RANGE, is an expression over the input: the value of the only sort key at which the row's frame starts
-	// or ends, such as key - 5. It has the key's type and allows for DESC. So a frame starts at the first row that
-	// does not sort before Edge, and ends at the last that does not sort after it. It is NULL where the key is.
+	// or ends, such as key - 5. It allows for DESC, and has the key's type, or both are integers. A frame starts at
+	// the first row that does not sort before Edge, and ends at the last that does not sort after it. It is NULL where
+	// the key is, and where it lies beyond the range of the type.
 	Edge *expr.Expr
 }

@@ -21,13 +21,18 @@ func (s columnSet) has(column Column) bool { return s[column.ID] }
 func (s columnSet) readBy(e *expr.Expr) bool { return slices.ContainsFunc(columnsIn(e), s.has) }
 
 // columnsIn returns the columns that e reads, as often as it does.
-func columnsIn(e *expr.Expr) (columns []Column) {
-	e.Replace(func(part *expr.Expr) *expr.Expr {
-		if part.Op == expr.ColumnOp {
-			columns = append(columns, Column{part.Column, part.Name, part.Type})
-		}
-		return nil
-	})
+func columnsIn(e *expr.Expr) []Column { return appendColumns(nil, e) }
+
+func appendColumns(columns []Column, e *expr.Expr) []Column {
+	switch e.Op {
+	case expr.ColumnOp:
+		return append(columns, Column{e.Column, e.Name, e.Type})
+	case expr.InOp: // Its list, which may be long, has only literals.
+		return appendColumns(columns, e.Args[0])
+	}
+	for _, arg := range e.Args {
+		columns = appendColumns(columns, arg)
+	}
 	return columns
 }
 

@@ -24,6 +24,8 @@ func TestDepthLimit(t *testing.T) {
 		"queries":     func(n int) string { return nest("(", "SELECT 1", ")", n) },
 		"joins":       func(n int) string { return "SELECT 1 FROM " + nest("(", "t", ")", n) },
 		"derived":     func(n int) string { return nest("SELECT * FROM (", "SELECT 1", ") t", n/2) },
+		"subscripts":  func(n int) string { return "SELECT " + nest("", "a", "[1]", n) },
+		"excepts":     func(n int) string { return nest("", "SELECT 1", " EXCEPT SELECT 1", n) },
 		"with":        func(n int) string { return nest("WITH w AS (", "SELECT 1", ") SELECT 1", n) },
 	} {
 		if _, err := Parse(text(MaxDepth - 10)); err != nil {
@@ -52,7 +54,7 @@ func TestTableLimit(t *testing.T) {
 		if _, err := Parse(text); err != nil {
 			t.Error(err)
 		}
-		if _, err := Parse(text + joiner); err == nil || !strings.Contains(err.Error(), "limit of 64 tables") {
+		if _, err := Parse(text + joiner); err == nil || !strings.Contains(err.Error(), "limit of 256 tables") {
 			t.Errorf("%q: %v", joiner, err)
 		}
 	}
@@ -75,6 +77,9 @@ var seeds = []string{
 		"ORDER BY 2 DESC NULLS FIRST LIMIT 1 , 2 ;",
 	"SELECT CASE a WHEN X'00' THEN CAST( b AS DECIMAL( 5 , 2 ) ) ELSE DATE '2024-01-31' + INTERVAL '1' DAY END , " +
 		"TRIM( BOTH \"\\t\" FROM `c` ) NOT LIKE 'a' ESCAPE '!' || @@session.v IS NOT TRUE AND - d BETWEEN 1 AND 2 -- done",
+	"SELECT sum( a ) OVER ( w ORDER BY b ROWS BETWEEN 1 PRECEDING AND CURRENT ROW ) , [ ? ] [ 1 ] . f , { 1 : 2 } FROM t LATERAL VIEW " +
+		"explode( m ) e AS k , v LEFT SEMI JOIN ( VALUES ( 1 ) ) v ON ( a , b ) IN ( ( SELECT 1 , 2 ) UNION ALL SELECT 3 , 4 ) " +
+		"GROUP BY ROLLUP ( a , ( b , c ) ) WINDOW w AS ( PARTITION BY a ) QUALIFY a > ALL ( SELECT 1 ) INTERSECT SELECT EXISTS ( SELECT 1 )",
 	"SET SESSION a = ON , @@b = DEFAULT ; SHOW TABLES FROM d LIKE 't%' ; EXPLAIN ANALYZE SELECT EXTRACT( YEAR FROM d ) ; DESC t",
 }
 

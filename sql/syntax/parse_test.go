@@ -24,7 +24,7 @@ func dump(node any) string {
 	case *Column:
 		return strings.Join(append(slices.Clone(n.Qualifier), n.Name), ".")
 	case *Call:
-		if !n.Star && !n.Distinct {
+		if !n.Star && !n.Distinct && n.Over == nil {
 			return n.Name + "(" + strings.Trim(dump(n.Args), "[]") + ")"
 		}
 	case Name:
