@@ -38,6 +38,8 @@ func (v *Vector) appendNulls(src *Vector) {
 	v.Nulls = v.own.nulls
 }
 
+const shortString = 32
+
 func (v *Vector) adoptStrings(spans []Span, from []byte) {
 	total := 0
 	for _, span := range spans {
@@ -45,8 +47,16 @@ func (v *Vector) adoptStrings(spans []Span, from []byte) {
 	}
 	heap := growDoubling(v.Heap, total)
 	for i, span := range spans {
-		spans[i] = NewSpan(len(heap), span.Len())
-		heap = append(heap, span.In(from)...)
+		start := len(heap)
+		spans[i] = NewSpan(start, span.Len())
+		// A short string is copied with what follows it, which needs no call.
+		if offset := span.Offset(); span.Len() <= shortString && offset+shortString <= len(from) && start+shortString <= cap(heap) {
+			text := [shortString]byte(from[offset:])
+			*(*[shortString]byte)(heap[start : start+shortString]) = text
+			heap = heap[:start+span.Len()]
+		} else {
+			heap = append(heap, span.In(from)...)
+		}
 	}
 	v.Heap, v.own.heap = heap, heap
 }

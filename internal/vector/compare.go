@@ -45,25 +45,48 @@ type Matcher struct{ left, right Vector }
 func (m *Matcher) MarkUnequal(unequal []bool, a, b *Vector) {
 	width := max(a.Width, b.Width)
 	a, b = a.As(width, &m.left), b.As(width, &m.right)
-	if a.Nulls != nil || b.Nulls != nil || width == Float64 || width >= List {
+	if width == Float64 || width >= List {
 		for i := range unequal {
 			unequal[i] = unequal[i] || Compare(a, i, b, i) != 0
 		}
 		return
 	}
-	if width == Bytes {
-		right := Values[Span](b)
-		for i, span := range Values[Span](a) {
-			if !bytes.Equal(span.In(a.Heap), right[i].In(b.Heap)) {
-				unequal[i] = true
-			}
+	switch width.Size() {
+	case 1:
+		markUnequal[int8](unequal, a, b)
+	case 2:
+		markUnequal[int16](unequal, a, b)
+	case 4:
+		markUnequal[int32](unequal, a, b)
+	case 16:
+		markUnequal[types.Int128](unequal, a, b)
+	default:
+		if width == Bytes {
+			markUnequalBytes(unequal, a, b)
+		} else {
+			markUnequal[int64](unequal, a, b)
 		}
+	}
+}
+
+func markUnequal[T Element](unequal []bool, a, b *Vector) {
+	// Callers expect nearly all rows to match, so one comparison of the whole memory usually settles it.
+	if bytes.Equal(a.data, b.data) && bytes.Equal(AsBytes(a.Nulls), AsBytes(b.Nulls)) {
 		return
 	}
-	// Callers expect nearly all rows to match, so one comparison of the whole memory usually settles it.
-	if size := width.Size(); !bytes.Equal(a.data, b.data) {
-		for i := range unequal {
-			unequal[i] = unequal[i] || !bytes.Equal(a.data[i*size:(i+1)*size], b.data[i*size:(i+1)*size])
+	right := Values[T](b)
+	for i, value := range Values[T](a) {
+		if null := a.IsNull(i); null != b.IsNull(i) || value != right[i] && !null {
+			unequal[i] = true
+		}
+	}
+}
+
+func markUnequalBytes(unequal []bool, a, b *Vector) {
+	right := Values[Span](b)
+	for i, span := range Values[Span](a) {
+		if null := a.IsNull(i); null != b.IsNull(i) || !null && !bytes.Equal(span.In(a.Heap), right[i].In(b.Heap)) {
+			unequal[i] = true
 		}
 	}
 }
