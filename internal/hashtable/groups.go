@@ -21,17 +21,20 @@ type Groups struct {
 	count     int
 	mostlyNew bool // Of the last batch.
 	memo      codeMemo
+	texts     []codedText // By column.
+	hashable  []*vector.Vector
 	work      workspace
 }
 
 // workspace is one goroutine's scratch memory for a batch.
 type workspace struct {
-	hasher          vector.Hasher
-	matcher         vector.Matcher
-	ids, rows, open []int32
-	unequal         []bool
-	warmed          uint64
-	stored, scratch vector.Vector
+	hasher               vector.Hasher
+	matcher              vector.Matcher
+	ids, rows, open      []int32
+	codes, openIDs       []int32
+	unequal, openUnequal []bool
+	warmed               uint64
+	stored, scratch      vector.Vector
 }
 
 const (
@@ -49,6 +52,9 @@ func (g *Groups) Keys() []*vector.Vector { return g.keys }
 // Size returns the bytes that g holds.
 func (g *Groups) Size() int64 {
 	size := int64(8*cap(g.slots) + 4*cap(g.memo.ids))
+	for i := range g.texts {
+		size += g.texts[i].size()
+	}
 	for _, key := range g.keys {
 		size += key.Size()
 	}
@@ -58,6 +64,9 @@ func (g *Groups) Size() int64 {
 // Reset forgets all keys and keeps the memory.
 func (g *Groups) Reset() {
 	clear(g.slots)
+	for i := range g.texts {
+		g.texts[i].witnesses = g.texts[i].witnesses[:0]
+	}
 	for _, key := range g.keys {
 		key.Reset(key.Width, 0)
 	}
@@ -91,7 +100,7 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	}
 	g.reserve(g.count + n)
 	w := &g.work
-	hashes := w.hasher.Hash(keys, n)
+	hashes := g.hash(keys, n)
 	slots, mask, unsettled := g.slots, uint64(len(g.slots)-1), g.lookAhead(hashes)
 	w.rows = w.rows[:0]
 	for _, i := range unsettled {
@@ -109,7 +118,7 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	}
 	g.store(keys, w.rows)
 	g.mostlyNew = 2*len(w.rows) > n
-	if len(w.rows) == n || !w.markUnequal(keys, g.keys, w.ids) {
+	if len(w.rows) == n || !w.markUnequal(keys, g.keys, w.ids, g.witnessed()) {
 		return w.ids
 	}
 	for i, unequal := range w.unequal {
@@ -173,11 +182,23 @@ func (g *Groups) seek(keys []*vector.Vector, row int, hash uint64) uint64 {
 	}
 }
 
+// witnessed returns nothing while most keys are new, since their codes would not come again.
+func (g *Groups) witnessed() []codedText {
+	if g.mostlyNew {
+		return nil
+	}
+	return g.texts
+}
+
 // markUnequal flags the rows that differ from the stored key with their id, and reports whether there are any.
-func (w *workspace) markUnequal(keys, stored []*vector.Vector, ids []int32) bool {
+func (w *workspace) markUnequal(keys, stored []*vector.Vector, ids []int32, texts []codedText) bool {
 	w.unequal = vector.Resize(w.unequal, len(ids))
 	clear(w.unequal)
 	for c, key := range keys {
+		if texts != nil && texts[c].lasts() {
+			texts[c].markUnequal(w, key, stored[c], ids)
+			continue
+		}
 		w.stored.Take(stored[c], ids)
 		w.matcher.MarkUnequal(w.unequal, key, &w.stored)
 	}

@@ -129,6 +129,34 @@ func TestIndexFindsTheKeysItWasBuiltFrom(t *testing.T) {
 	}
 }
 
+func TestCodesOfALastingDictionaryNumberLikeItsStrings(t *testing.T) {
+	vectortest.Seeds(t, 50, func(r *rand.Rand) {
+		var groups Groups
+		model, text := newNumbering(), types.Of(types.Varchar)
+		for range 4 {
+			entries := vector.FromValues(text, vectortest.Values(r, text, 12)...).Freeze()
+			for range 4 {
+				rows := make([]int32, 60)
+				for i := range rows {
+					rows[i] = r.Int32N(int32(entries.Len))
+				}
+				keys := vector.NewVectors(2)
+				if keys[0].Refer(entries, rows); r.IntN(6) == 0 {
+					keys[0].Take(entries, rows)
+				}
+				keys[1].Reset(vector.Int8, len(rows))
+				vector.Fill(vector.Values[int8](keys[1]), int8(r.IntN(2)))
+				ids := groups.Intern(keys, len(rows))
+				model.add(t, keys, ids, groups.Len())
+			}
+			if r.IntN(3) == 0 {
+				groups.Reset()
+				model = newNumbering()
+			}
+		}
+	})
+}
+
 func TestWorkersBuildAnIndexTogether(t *testing.T) {
 	const rows = 3 * workerRows
 	for _, c := range []struct{ distinct, step int64 }{{rows, 1}, {rows, 1 << 20}, {rows / 3, 1 << 20}, {rows, 1 << 45}, {1000, 1 << 50}} {

@@ -42,9 +42,24 @@ type grouping struct {
 type groupWorker struct {
 	table   *groupTable
 	flushAt int
+	growth  growth
 	router  router
 	reader  spill.Reader
 	pinned  memory.Account
+}
+
+// growth is how a worker's table did when it was last allowed to grow.
+type growth struct {
+	lookups, groups int
+	hitRate         float64
+}
+
+// pays reports whether most lookups since then have hit, or far more than before. If not, a few groups are common
+// and the rest are rare, so a larger table would only be slower.
+func (g *growth) pays(t *groupTable) bool {
+	last := *g
+	*g = growth{t.lookups, t.len(), 1 - float64(t.len()-last.groups)/float64(t.lookups-last.lookups)}
+	return g.hitRate > min(0.5, 1.6*last.hitRate)
 }
 
 type groupPartition struct {
@@ -107,20 +122,21 @@ func (g *grouping) add(worker, stage int, keys []*vector.Vector, batch *vector.B
 // makeRoom flushes a worker's table if it is large.
 func (g *grouping) makeRoom(w *groupWorker) error {
 	t := w.table
-	outgrown, repeats := g.outgrown(t), t.lookups-t.len() > t.len()/16
+	outgrown, repeats, mostlyNew := g.outgrown(t), t.lookups-t.len() > t.len()/16, t.lookups < t.len()+t.len()/2
 	switch {
 	case outgrown:
 	case t.len() < w.flushAt:
 		return nil
-	case repeats && w.flushAt < lastFlushGroups:
+	case repeats && w.flushAt < lastFlushGroups && w.growth.pays(t):
 		w.flushAt *= 2
 		return nil
 	}
+	w.growth = growth{}
 	recurring, err := g.flush(w)
 	if outgrown {
 		g.renew(w)
 	}
-	if w.table.appends = !repeats && !recurring; recurring {
+	if w.table.appends = mostlyNew && !recurring; recurring {
 		w.flushAt = min(4*w.flushAt, lastFlushGroups)
 	}
 	return err
@@ -152,7 +168,7 @@ func (g *grouping) flush(w *groupWorker) (recurring bool, _ error) {
 			return err
 		}
 		if partition == 0 {
-			recurring = 8*(p.table.len()-before) < 7*len(groups)
+			recurring = 2*(p.table.len()-before) < len(groups)
 		}
 		if g.space.Resize(&p.table.held, p.table.size()); p.table.held < g.space.Room()/8 {
 			return nil
