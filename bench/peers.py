@@ -37,7 +37,9 @@ def duckdb_over(database: Path, loaded: bool) -> Engine:
     import duckdb
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": os.environ["BENCH_THREADS"]})
-    connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")  # As in Doris.
+    # As in Doris, NULL comes first, and makes a concatenation NULL.
+    connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
+    connection.execute("CREATE MACRO concat(a, b) AS a || b, (a, b, c) AS a || b || c")
     for table in database.iterdir():
         paths = {path.name: str(path) for path in table.rglob("*.parquet")}
         live = rows_of(paimon_rust(database)(f'SELECT file_path FROM "{table.name}$files"'))

@@ -12,13 +12,19 @@ class WrongRowsError(Exception):
     """An engine's answer differs from the reference."""
 
 
+def last_place(number: Decimal) -> int:
+    """The power of ten of a quotient's last digit. If it has become a percentage, two zeros follow that."""
+    _, digits, exponent = number.as_tuple()
+    return int(exponent) + (2 if int(exponent) <= -6 and digits[-2:] == (0, 0) else 0)
+
+
 def same(got: object, want: object) -> bool:
     if got is None or want is None:
         return got is want
     if isinstance(want, float):
         # Where DuckDB divides as floats, the others give a decimal that is right to its last digit.
         number = Decimal(str(got))
-        last_digit = 0.0 if isinstance(got, float) else 10.0 ** int(number.as_tuple().exponent)
+        last_digit = 0.0 if isinstance(got, float) else 10.0 ** last_place(number)
         return abs(float(number) - want) <= max(last_digit, abs(want) * 1e-9)
     if isinstance(want, int | Decimal):
         return Decimal(str(got)) == want

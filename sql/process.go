@@ -17,6 +17,8 @@ var (
 	ErrReadOnly = errors.New("this session is read-only")
 )
 
+var errCannotWrite = fmt.Errorf("%w, so it cannot change rows, tables or files", ErrReadOnly)
+
 // Client is who a server's session belongs to. The server has checked its password.
 type Client struct {
 	User, Host string

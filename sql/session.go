@@ -40,6 +40,15 @@ func (s *Session) Set(name, value string) error {
 	return v.assign(&s.variables, value)
 }
 
+// Use changes the current database, as USE does.
+func (s *Session) Use(ctx context.Context, database string) error {
+	if err := catalog.CheckDatabase(ctx, s.catalog, database); err != nil {
+		return err
+	}
+	s.database = database
+	return nil
+}
+
 // Zone returns the session's time_zone.
 func (s *Session) Zone() *time.Location { return s.variables.zone }
 
@@ -59,7 +68,7 @@ func (s *Session) Query(ctx context.Context, text string, arguments ...any) (*Re
 func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...any) (_ *Result, err error) {
 	defer fault.Recover(&err)
 	if s.client.ReadOnly && statement.Writes() {
-		return nil, fmt.Errorf("%w, so it cannot change rows, tables or files", ErrReadOnly)
+		return nil, errCannotWrite
 	}
 	result := s.newResult(statement)
 	if result.parameters, err = parameters(statement, arguments, s.variables.zone); err != nil {
@@ -91,7 +100,7 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 	case *syntax.CallProcedure:
 		return s.call(ctx, statement, result)
 	case *syntax.Use:
-		return s.use(ctx, statement.Database)
+		return s.Use(ctx, statement.Database)
 	case *syntax.Set:
 		changed, err := s.assigned(statement.Assignments, result.parameters)
 		if err == nil {
@@ -121,14 +130,6 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 	default:
 		return fmt.Errorf("a session cannot run a %T", statement)
 	}
-}
-
-func (s *Session) use(ctx context.Context, database string) error {
-	if err := catalog.CheckDatabase(ctx, s.catalog, database); err != nil {
-		return err
-	}
-	s.database = database
-	return nil
 }
 
 // assigned returns the session's variables with assignments made in order.

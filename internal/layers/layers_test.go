@@ -26,7 +26,7 @@ var order = strings.Fields(`
 	scan
 	internal/tabledef lake/catalog/jdbc lake/catalog lake/compact lake/write
 	lake lake/load lake/watch
-	sql/syntax sql/function sql/expr sql/aggregate sql/plan sql/optimize sql/exec sql/explain sql/ddl
+	sql/syntax sql/function sql/expr sql/aggregate sql/plan sql/optimize sql/exec sql/explain sql/ddl sql/infoschema
 	sql
 	sql/serving sql/driver sql/mysql sql/flight sql/web sql/task cmd/tarn
 `)
