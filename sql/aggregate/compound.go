@@ -20,9 +20,10 @@ type compound interface {
 
 // compoundFor returns nil for a function that an [accumulator] serves. Calls of one kind and arguments share a state.
 func compoundFor(call Call) (kind string, fresh compound) {
-	switch name := call.Function; name {
-	case "variance", "var_samp", "stddev", "stddev_samp":
+	if isSpread(call.Function) {
 		return "spread", new(spread)
+	}
+	switch name := call.Function; name {
 	case "covar", "covar_samp", "corr":
 		return "joint spread", new(jointSpread)
 	case "approx_count_distinct":

@@ -53,13 +53,19 @@ func (p *percentiles) final(r *result, from, to, count int) error {
 		for k, row := range rows {
 			p.ranks[k] = types.FloatKeyRank(all[row])
 		}
-		below, share := r.Locate(len(rows))
-		selectNth(p.ranks, below)
-		if values[i] = floatOfRank(p.ranks[below]); share > 0 {
-			values[i] = Interpolate(values[i], floatOfRank(slices.Min(p.ranks[below+1:])), share)
-		}
+		values[i] = r.Select(p.ranks)
 	}
 	return nil
+}
+
+// Select returns the call's percentile of at least one float, given their [types.FloatKeyRank]s, which it reorders.
+func (c *Call) Select(ranks []int64) float64 {
+	below, share := c.Locate(len(ranks))
+	selectNth(ranks, below)
+	if share == 0 {
+		return floatOfRank(ranks[below])
+	}
+	return Interpolate(floatOfRank(ranks[below]), floatOfRank(slices.Min(ranks[below+1:])), share)
 }
 
 // selectNth moves the value that belongs at position n there, with none greater before it and none less after.

@@ -60,6 +60,8 @@ func adderFor(call Call) frameAdder {
 		return new(floatTotals)
 	case call.adds(), call.Function == "count":
 		return &exactTotals{adds: call.adds()}
+	case isSpread(call.Function):
+		return new(movingSpread)
 	case has(call.Function, picks) && !call.Types[len(call.Types)-1].IsNested():
 		return &winners{flip: call.flip()}
 	}

@@ -170,3 +170,42 @@ func (t *floatTotals) addTo(states *States, first int, frames Frames) error {
 	}
 	return t.deliver(states, first, frames, &t.sums)
 }
+
+// movingSpread is [floatTotals] for variances.
+type movingSpread struct {
+	stacks
+	v       *vector.Vector
+	onwards []moments
+	running moments
+	flat    vector.Vector
+}
+
+func (m *movingSpread) prepare(rows *vector.Batch) error {
+	m.v, m.onwards, m.stacks = rows.Columns[0].Flat(&m.flat), vector.Resize(m.onwards, rows.Len+1), stacks{}
+	return nil
+}
+
+func (m *movingSpread) addTo(states *States, first int, frames Frames) error {
+	target, values := states.results[0].state.compound.(*spread), vector.Values[float64](m.v)
+	target.states = extend(target.states, states.count, moments{})
+	states.results[0].state.used = true
+	for i, from := range frames.From {
+		to := frames.To[i]
+		if m.restarts(from, to) {
+			m.running, m.onwards[to] = moments{}, moments{}
+			for row := to - 1; row >= from; row-- {
+				if m.onwards[row] = m.onwards[row+1]; !m.v.IsNull(int(row)) {
+					m.onwards[row].add(values[row])
+				}
+			}
+		}
+		for ; m.high < to; m.high++ {
+			if !m.v.IsNull(int(m.high)) {
+				m.running.add(values[m.high])
+			}
+		}
+		target.states[first+i].merge(m.onwards[from])
+		target.states[first+i].merge(m.running)
+	}
+	return nil
+}

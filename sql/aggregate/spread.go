@@ -38,6 +38,10 @@ func momentsOf(values []float64) moments {
 	return m
 }
 
+func isSpread(function string) bool {
+	return function == "variance" || function == "var_samp" || function == "stddev" || function == "stddev_samp"
+}
+
 // spread serves the variances and standard deviations.
 type spread struct{ states []moments }
 

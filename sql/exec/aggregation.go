@@ -84,8 +84,8 @@ type aggregating struct {
 	*aggregation
 	node    plan.Node
 	groups  *grouping
-	uniques []*grouping    // For each DISTINCT stage.
-	stores  []*spill.Store // For each stage of percentiles.
+	uniques []*distinctRows // For each DISTINCT stage.
+	stores  []*spill.Store  // For each stage of percentiles.
 	space   *spillSpace
 	views   []vector.Batch
 }
@@ -96,7 +96,7 @@ func (a *aggregation) start(e *execution, node plan.Node) *aggregating {
 		space: e.newSpillSpace(node, "the percentiles"), views: make([]vector.Batch, e.Settings.Threads),
 	}
 	for _, d := range a.distinct {
-		running.uniques = append(running.uniques, e.newGrouping(node, len(d.values), [][]aggregate.Call{nil}))
+		running.uniques = append(running.uniques, running.newDistinctRows(d))
 	}
 	for range a.percentiles {
 		running.stores = append(running.stores, running.space.newStore())
@@ -104,14 +104,14 @@ func (a *aggregation) start(e *execution, node plan.Node) *aggregating {
 	return running
 }
 
-func (a *aggregating) add(_ context.Context, worker int, values *vector.Batch) (err error) {
+func (a *aggregating) add(ctx context.Context, worker int, values *vector.Batch) (err error) {
 	view := &a.views[worker]
 	// The other stages meet every group too, so an empty stage 0 has nothing to add.
 	if len(a.stages) == 1 || len(a.stages[0]) > 0 {
 		err = a.groups.add(worker, 0, pick(view, values, a.keys).Columns, values)
 	}
 	for i := 0; i < len(a.uniques) && err == nil; i++ {
-		err = a.uniques[i].add(worker, 0, pick(view, values, a.distinct[i].values).Columns, values)
+		err = a.uniques[i].add(ctx, worker, pick(view, values, a.distinct[i].values))
 	}
 	for i := 0; i < len(a.stores) && err == nil; i++ {
 		err = a.stores[i].Add(pick(view, values, a.percentiles[i].values))
@@ -133,7 +133,7 @@ func (a *aggregating) finish(ctx context.Context, out sink) (err error) {
 		a.uniques[i].release()
 	}
 	for i := 0; i < len(a.stores) && err == nil; i++ {
-		out, err = a.feedPercentiles(ctx, a.percentiles[i], a.stores[i], out)
+		err = a.feedPercentiles(ctx, a.percentiles[i], a.stores[i])
 	}
 	if err != nil {
 		return err

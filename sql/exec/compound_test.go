@@ -120,3 +120,15 @@ func TestPercentilesOfAGroupLargerThanTheBudget(t *testing.T) {
 		{types.IntValue(0), types.FloatValue(n / 2), types.FloatValue(0.5)}, {types.IntValue(1), types.FloatValue(0), types.FloatValue(0)},
 	})
 }
+
+func TestDistinctIntegersOutgrowTheirBitmaps(t *testing.T) {
+	vectortest.Seeds(t, 30, func(r *rand.Rand) {
+		q, groups, spread := newQuery(t, r), vectortest.Pick(r, 1, 5), vectortest.Pick(r, 1, 1000, 1<<20, 1<<52)
+		input := q.numbers(1, 600, func(i int) int { return i % groups }, func(i int) int { return (r.IntN(i+1) - i/2) * spread / 4 })
+		columns := input.Columns()
+		q.check(&plan.Aggregate{
+			Input: input, Keys: computed(columns[:r.IntN(2)]...),
+			Calls: []plan.AggregateCall{q.call("count", true, columns[1]), q.call("sum", true, columns[1])},
+		})
+	})
+}

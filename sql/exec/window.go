@@ -112,6 +112,9 @@ func (w *windowOperator) runOn(ctx context.Context, feed func(sink) error, out s
 		return w.walk(ctx, space, 0, out, func(add orderedSink) error { return feed(w.values.before(oneAtATime(add))) })
 	}
 	feedValues := func(in sink) error { return feed(w.keepingTop(w.values.before(in))) }
+	if len(w.node.Partition) > 0 {
+		feedValues = w.hashing(ctx, space, feedValues, out)
+	}
 	return w.sortAll(ctx, w.node, w.keys, nil, space.Share, feedValues, func(merge *sorter.Merge) error {
 		if len(w.node.Partition) > 0 {
 			return w.walkRanges(ctx, space, merge, out)

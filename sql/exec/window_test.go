@@ -231,3 +231,32 @@ func TestPartitionLargerThanTheBudget(t *testing.T) {
 		t.Errorf("got %d rows, and spilled %d bytes", len(rows), q.Budget.Spilled())
 	}
 }
+
+// Half of the rows are one partition, and the others are partitions of ten.
+func TestSkewedPartitionsUnderAnyBudget(t *testing.T) {
+	const half = 40000
+	for _, budget := range []int64{1 << 20, 12 << 20, 1 << 30} {
+		q := fixedQuery(t, 2)
+		q.Budget = memory.NewBudget(budget)
+		input := q.numbers(1, 2*half, identity, func(i int) int { return min(i, half) / 10 })
+		id, partition := input.Columns()[0], input.Columns()[1:]
+		count := plan.WindowCall{AggregateCall: q.bind("count"), Frame: plan.Frame{End: plan.Bound{Kind: plan.UnboundedFollowing}}}
+		numbered := &plan.Window{
+			Input: input, Partition: partition, Order: []plan.SortKey{{Column: id, Descending: true}},
+			Calls: []plan.WindowCall{{AggregateCall: q.bind("row_number")}},
+		}
+		rows, _ := q.run(&plan.Window{Input: numbered, Partition: partition, Calls: []plan.WindowCall{count}})
+		for _, r := range rows {
+			size := int64(10)
+			if r[0].Int64() >= half {
+				size = half
+			}
+			if r[2].Int64() != size-r[0].Int64()%size || r[3].Int64() != size {
+				t.Fatalf("got %s under a budget of %d", spell(r), budget)
+			}
+		}
+		if len(rows) != 2*half {
+			t.Errorf("got %d rows under a budget of %d", len(rows), budget)
+		}
+	}
+}
