@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tarnlake/tarn/internal/types"
@@ -16,6 +17,9 @@ var bareFunctions = map[string]string{
 
 // operand reads an expression that has no operator on the outside, with its subscripts and fields.
 func (p *parser) operand() Expr {
+	if p.atBinaryPrefix() {
+		p.advance()
+	}
 	e := p.primary()
 	for p.at("[", ".") {
 		p.reach(p.deepest + 1)
@@ -26,7 +30,33 @@ func (p *parser) operand() Expr {
 			e = call(t.Position, "struct_element", e, &Literal{t.Position, StringLiteral, p.nameAfterDot("a field's name")})
 		}
 	}
+	if p.accept("COLLATE") {
+		p.collation()
+	}
 	return e
+}
+
+// collation accepts the names for the only one there is, by bytes.
+func (p *parser) collation() {
+	name := strings.ToLower(p.token.text)
+	if byBytes := name == "binary" || strings.HasPrefix(name, "utf8") && strings.HasSuffix(name, "_bin"); !byBytes {
+		fail(p.token, "the collation %s is not supported; strings compare by their bytes, as in utf8mb4_bin", p.found())
+	}
+	p.advance()
+}
+
+// atBinaryPrefix tells MySQL's BINARY x, which asks to compare by bytes as always, from a column of that name.
+func (p *parser) atBinaryPrefix() bool {
+	if !p.at("BINARY") {
+		return false
+	}
+	next := p.peek()
+	if next.kind == stringToken || next.key == "?" {
+		return true
+	}
+	// Elsewhere, a name after it may be an alias.
+	isName := next.kind == quotedToken || next.kind == wordToken && !isReserved(next.key) && !slices.Contains(Keywords(), next.key)
+	return isName && slices.Contains([]string{"WHERE", "ON", "AND", "OR", "BY", "=", "LIKE", "("}, p.recent[0].key)
 }
 
 func (p *parser) primary() Expr {
