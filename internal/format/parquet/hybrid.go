@@ -9,6 +9,13 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
+const (
+	// lanes is how many values a bit-packed group has.
+	lanes = 8
+	// shortRun is the room that decodeShortRuns needs beyond a run, of which it writes whole blocks.
+	shortRun = 4 * lanes
+)
+
 var errShortPage = errors.New("a page ends before its values do")
 
 // decodeHybrid fills dst from runs of width-bit values. A run starts with a varint: an odd one counts bit-packed
@@ -18,45 +25,54 @@ func decodeHybrid(dst []int32, src []byte, width uint) error {
 		return errors.New("a page has values wider than 32 bits")
 	}
 	for len(dst) > 0 {
-		header, used := binary.Uvarint(src)
-		if used <= 0 || header > 1<<32 {
+		if len(dst) >= shortRun {
+			filled, used := decodeShortRuns(dst, src, width)
+			if dst, src = dst[filled:], src[used:]; len(dst) == 0 {
+				break
+			}
+		}
+		next, ok := nextRun(src, width, len(dst))
+		if !ok {
 			return errShortPage
 		}
-		src = src[used:]
-		count, size := int(header>>1), int(width+7)/8
-		if header&1 == 1 {
-			count = min(8*count, len(dst))
-			size = (count*int(width) + 7) / 8
-		}
-		if count = min(count, len(dst)); size > len(src) {
-			return errShortPage
-		}
-		if header&1 == 1 && width > 0 {
-			bitpack.Unpack(dst[:count], src, width)
+		if src = src[next.start:]; next.packed && width > 0 {
+			bitpack.Unpack(dst[:next.count], src, width)
 		} else {
-			vector.Fill(dst[:count], int32(uint64(binary.LittleEndian.Uint32(src[:4]))&(1<<(8*size)-1)))
+			vector.Fill(dst[:next.count], int32(uint64(binary.LittleEndian.Uint32(src[:4]))&(1<<(8*next.size)-1)))
 		}
-		dst, src = dst[count:], src[size:]
+		dst, src = dst[next.count:], src[next.size:]
 	}
 	return nil
+}
+
+// run is count values in size bytes, which follow a header of start bytes.
+type run struct {
+	start, size, count int
+	packed             bool
+}
+
+// nextRun describes the first run of src, cut to at most n values.
+func nextRun(src []byte, width uint, n int) (r run, ok bool) {
+	header, used := binary.Uvarint(src)
+	if used <= 0 || header > 1<<32 {
+		return r, false
+	}
+	r = run{start: used, size: int(width+7) / 8, count: min(int(header>>1), n), packed: header&1 == 1}
+	if r.packed {
+		r.count = min(8*int(header>>1), n)
+		r.size = (r.count*int(width) + 7) / 8
+	}
+	return r, r.size <= len(src)-used
 }
 
 // holdsHybrid reports whether src has runs of n values, so that a damaged count is caught before memory is taken for it.
 func holdsHybrid(src []byte, width uint, n int) bool {
 	for n > 0 {
-		header, used := binary.Uvarint(src)
-		if used <= 0 || header > 1<<32 {
+		next, ok := nextRun(src, width, n)
+		if !ok {
 			return false
 		}
-		count, size := int(header>>1), int(width+7)/8
-		if header&1 == 1 {
-			count = min(8*count, n)
-			size = (count*int(width) + 7) / 8
-		}
-		if size > len(src)-used {
-			return false
-		}
-		n, src = n-count, src[used+size:]
+		n, src = n-next.count, src[next.start+next.size:]
 	}
 	return true
 }

@@ -67,15 +67,15 @@ func (r *Reader) decodePart(ctx context.Context, k *chunk, at storage.Range) (*v
 		return nil, c.blame(err)
 	}
 	definitions := r.entries.definitions[start:]
-	r.levels = vector.Resize(r.levels, len(definitions))
-	levels, most, least := r.levels, c.nesting.most.definition, c.nesting.within.definition
+	r.nulls = vector.Resize(r.nulls, len(definitions))
+	nulls, most, least := r.nulls, c.nesting.most.definition, c.nesting.within.definition
 	rows, present := 0, 0
 	for _, definition := range definitions {
 		isValue := vector.Bit(definition == most)
-		levels[rows] = int32(isValue)
+		nulls[rows] = isValue == 0
 		rows, present = rows+vector.Bit(definition >= least), present+isValue
 	}
-	r.levels = levels[:rows]
+	r.nulls = nulls[:rows]
 	v, err := r.decodeValues(header, dictionary, data, present, rows)
 	return v, c.blame(err)
 }

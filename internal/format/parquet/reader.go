@@ -22,7 +22,7 @@ type Reader struct {
 
 	body     []byte
 	values   valueDecoder
-	levels   []int32
+	nulls    []bool
 	nullable vector.Vector
 	entries  entries
 }
@@ -56,7 +56,7 @@ func (r *Reader) recycle() {
 // Size returns the bytes that r holds.
 func (r *Reader) Size() int64 {
 	d := &r.values
-	return int64(cap(r.body)+4*cap(r.levels)+cap(d.bytes)+4*cap(d.lengths)+4*cap(d.prefixes)) +
+	return int64(cap(r.body)+cap(r.nulls)+cap(d.bytes)+4*cap(d.lengths)+4*cap(d.prefixes)) +
 		r.entries.size() + r.nullable.Size() + d.raw.Size() + d.spares[0].Size() + d.spares[1].Size()
 }
 
@@ -126,7 +126,7 @@ func pageEncoding(header *format.PageHeader) format.Encoding {
 	return header.DataPageHeader.V.Encoding
 }
 
-// decodeValues returns rows of which some are present in data. If not all are, r.levels says which.
+// decodeValues returns rows of which some are present in data. If not all are, r.nulls says which.
 func (r *Reader) decodeValues(
 	header *format.PageHeader, dictionary *vector.Vector, data []byte, present, rows int,
 ) (v *vector.Vector, err error) {
@@ -144,10 +144,11 @@ func (r *Reader) decodeValues(
 	if err != nil || present == rows {
 		return v, err
 	}
-	return r.spread(v), nil
+	spread(&r.nullable, v, r.nulls)
+	return &r.nullable, nil
 }
 
-// decodeLevels returns the values' bytes and their count. If some rows are NULL, r.levels says which.
+// decodeLevels returns the values' bytes and their count. If some rows are NULL, r.nulls says which.
 func (r *Reader) decodeLevels(header *format.PageHeader, rows int) (data []byte, present int, err error) {
 	var levels []byte
 	switch v2 := &header.DataPageHeaderV2.V; {
@@ -163,25 +164,9 @@ func (r *Reader) decodeLevels(header *format.PageHeader, rows int) (data []byte,
 	if err != nil || !r.column.optional || allOnes(levels, rows) {
 		return data, rows, err
 	}
-	r.levels = vector.Resize(r.levels, rows)
-	err = decodeHybrid(r.levels, levels, 1)
-	for _, level := range r.levels {
-		present += int(level & 1)
-	}
+	r.nulls = vector.Resize(r.nulls, rows+lanes)[:rows]
+	present, err = decodeNulls(r.nulls, levels)
 	return data, present, err
-}
-
-// spread moves values to their rows. A NULL row repeats a neighbour.
-func (r *Reader) spread(values *vector.Vector) *vector.Vector {
-	r.nullable.Reset(vector.Int8, len(r.levels))
-	nulls, next := r.nullable.OwnNulls(), int32(-1)
-	for i, level := range r.levels {
-		next += level & 1
-		nulls[i], r.levels[i] = level&1 == 0, max(next, 0)
-	}
-	r.nullable.Take(values, r.levels)
-	r.nullable.Nulls = nulls
-	return &r.nullable
 }
 
 func (c *Column) dictionary(ctx context.Context, k *chunk) (*vector.Vector, error) {
