@@ -93,7 +93,7 @@ func (a *amendment) delete(ctx context.Context) error {
 		if err != nil {
 			return err
 		} else if a.takesWholePartitions(query) {
-			a.writer.DeletePartitions(query.Files[0])
+			a.writer.DeletePartitions(targetFiles(query))
 			return exec.Run(ctx, query, func(_ int, rows *vector.Batch) error {
 				a.rows.Add(int64(rows.Len))
 				return nil
@@ -140,13 +140,14 @@ func (a *amendment) run(ctx context.Context, change *write.Amendment, fields []i
 	if err != nil {
 		return err
 	}
+	files := targetFiles(query)
 	return exec.Run(ctx, query, func(worker int, rows *vector.Batch) error {
 		first := a.rows.Add(int64(rows.Len)) - int64(rows.Len)
 		old := &vector.Batch{Columns: rows.Columns[len(values):], Len: rows.Len}
 		set := &vector.Batch{Columns: make([]*vector.Vector, len(a.schema.Fields)), Len: rows.Len}
 		err := converters.fill(worker, set, rows.Columns, first)
 		if err == nil {
-			err = change.Apply(ctx, worker, first, query.Files[0], old, set.Columns)
+			err = change.Apply(ctx, worker, first, files, old, set.Columns)
 		}
 		if bad, ok := errors.AsType[*write.RowError](err); ok && bad.Place >= first {
 			return fmt.Errorf("%s: %w", change.Describe(old, int(bad.Place-first)), err)
