@@ -11,7 +11,6 @@ import (
 
 	"github.com/tarnlake/tarn/internal/storage/s3test"
 	"github.com/tarnlake/tarn/internal/tabletest"
-	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"

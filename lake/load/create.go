@@ -116,7 +116,7 @@ func (l *loader) commonType(found []finding) (types.Type, error) {
 	var stated []types.Type
 	for _, column := range found {
 		if values.merge(column.shape); column.stated != nil && column.stated.Kind != types.Null {
-			stated = append(stated, *column.stated)
+			stated = append(stated, withTextForNull(*column.stated))
 		}
 	}
 	if values.texts == 1 && values.typed() > 0 && slices.Contains(totalWords, strings.ToLower(strings.Trim(values.text.value, ": "))) {
@@ -137,6 +137,18 @@ func (l *loader) commonType(found []finding) (types.Type, error) {
 		}
 	}
 	return common, nil
+}
+
+// withTextForNull gives STRING to the members of a nested type in which a file has only NULLs.
+func withTextForNull(t types.Type) types.Type {
+	if t.Kind == types.Null {
+		return types.Of(types.Varchar)
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type = withTextForNull(t.Fields[i].Type)
+	}
+	return t
 }
 
 var totalWords = []string{"total", "totals", "grand total", "sum"}

@@ -35,6 +35,9 @@ func TestNestedValuesLoadFromWhatTarnPrints(t *testing.T) {
 	created := newLake(t, "")
 	created.mustLoad(inUTC, from.query(sql.Parquet, "SELECT * FROM d.t"))
 	created.expectJSON(nestedLines)
+	untyped := newLake(t, "")
+	untyped.mustLoad(inUTC, from.query(sql.Parquet, "SELECT 1 AS k, [NULL] AS a"))
+	untyped.expectJSON(`{"k":1,"a":[null]}` + "\n")
 }
 
 func TestMembersOfParquetColumnsAreMatchedByNameAndConverted(t *testing.T) {
