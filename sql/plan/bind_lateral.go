@@ -11,9 +11,20 @@ import (
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
-// generators gives, for each function of a lateral view, the one that makes a collection of its arguments, if needed.
-var generators = map[string]string{
-	"explode": "", "explode_map": "", "posexplode": "", "explode_split": "split_by_string", "explode_numbers": "array_range",
+// generators holds the functions of a lateral view, and how each gets a collection if its argument is none.
+var generators = map[string]struct {
+	function string     // Of the arguments.
+	element  types.Kind // Of the array that a JSON text is read as.
+}{
+	"explode": {}, "explode_map": {}, "posexplode": {},
+	"explode_split": {function: "split_by_string"}, "explode_numbers": {function: "array_range"},
+	"explode_json_array_int":    {element: types.BigInt},
+	"explode_json_array_double": {element: types.Double},
+	"explode_json_array_string": {element: types.Varchar},
+}
+
+func arrayOf(element types.Type) types.Type {
+	return types.Type{Kind: types.Array, Fields: []types.Field{{Name: "element", Type: element}}}
 }
 
 func (b *binder) bindLateral(written *syntax.Lateral) (Node, *scope, error) {
@@ -42,7 +53,7 @@ func (b *binder) bindLateral(written *syntax.Lateral) (Node, *scope, error) {
 
 // collection returns the array or the map that a lateral view goes through.
 func (c clause) collection(name string, call *syntax.Call) (*expr.Expr, error) {
-	maker, known := generators[name]
+	generator, known := generators[name]
 	if !known {
 		return nil, call.Errorf("unknown function %q in LATERAL VIEW%s", call.Name, suggest.Hint(name, slices.Sorted(maps.Keys(generators))))
 	}
@@ -50,14 +61,16 @@ func (c clause) collection(name string, call *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case maker != "":
-		return c.call(call.Position, maker, args...)
+	case generator.function != "":
+		return c.call(call.Position, generator.function, args...)
 	case len(args) != 1:
 		return nil, call.Errorf("%s takes 1 argument, not %d", call.Name, len(args))
+	case generator.element != types.Null:
+		return place(call.Position).check(expr.Cast(c.Env, args[0], arrayOf(types.Of(generator.element))))
 	}
 	switch t := args[0].Type; {
 	case t.Kind == types.Null:
-		return expr.Literal(types.Value{}, types.Type{Kind: types.Array, Fields: []types.Field{{Name: "element", Type: t}}}), nil
+		return expr.Literal(types.Value{}, arrayOf(t)), nil
 	case t.Kind != types.Array && t.Kind != types.Map:
 		return nil, call.Errorf("%s takes an ARRAY or a MAP, not %s", call.Name, t)
 	}
