@@ -132,7 +132,7 @@ func (s *state) describe() systemtable.State {
 	return systemtable.State{Branch: s.branch, Schema: s.schema, Snapshot: s.snapshot}
 }
 
-// allFiles also lists the files that reads do not show yet, but those give a branch no claim to their partition.
+// allFiles also lists level 0 where reads do not show it yet, but that gives a branch no claim to a partition.
 func (t *Table) allFiles(ctx context.Context) (all []systemtable.Files, _ error) {
 	states, err := t.states(ctx)
 	taken := map[string]bool{}
@@ -146,7 +146,7 @@ func (t *Table) allFiles(ctx context.Context) (all []systemtable.Files, _ error)
 			return nil, err
 		}
 		entries := slices.DeleteFunc(found.Files, func(e *snapshot.Entry) bool {
-			return found.before[e] || !selected(e) || taken[string(e.Partition)]
+			return found.before[e] || e.Bucket < 0 || !selected(e) || taken[string(e.Partition)]
 		})
 		visible := t.visibility(s)
 		for _, e := range entries {

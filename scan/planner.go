@@ -80,10 +80,13 @@ func (p *planner) newSource(ctx context.Context, entries []*snapshot.Entry) (err
 		schema = schema.Clone()
 		schema.PrimaryKeys = nil
 	}
-	if p.source, err = datafile.NewSource(ctx, p.table.path, p.branch, schema, entries); err == nil && !p.engine.Folds() {
+	if p.source, err = datafile.NewSource(ctx, p.table.path, p.branch, schema, entries); err != nil {
+		return err
+	}
+	if !p.engine.Folds() && (p.span == nil || !p.span.diff) {
 		p.source.Members = p.members
 	}
-	return err
+	return p.source.AdmitExternal(ctx, entries)
 }
 
 // list returns the live entries of the wanted partitions.

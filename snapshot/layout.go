@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/tarnlake/tarn/internal/storage"
@@ -20,6 +22,7 @@ type Layout struct {
 	schema     *Schema
 	partitions sync.Map // From a serialised partition to its folder.
 	names      names
+	admitted   []storage.Path
 }
 
 // NewLayout returns the layout of a table, given its current schema.
@@ -68,15 +71,31 @@ func (l *Layout) external(uri string) (storage.Path, error) {
 		return storage.Path{}, fmt.Errorf("%s: an external file cannot be read: %w", l.table, err)
 	}
 	inside := func(root storage.Path) bool { return path.Parent().Within(root) }
-	if inside(l.table) {
+	if inside(l.table) || slices.ContainsFunc(l.admitted, inside) || slices.ContainsFunc(l.locations(l.schema), inside) {
 		return path, nil
 	}
-	for _, location := range l.schema.Options.List(externalPathsOption) {
-		if root, err := l.table.Resolve(location); err == nil && inside(root) {
-			return path, nil
+	return storage.Path{}, fmt.Errorf("%s: the file %q is outside the table and outside its %s", l.table, path, externalPathsOption)
+}
+
+// locations returns where a schema puts files outside the table.
+func (l *Layout) locations(schema *Schema) (roots []storage.Path) {
+	for _, location := range schema.Options.List(externalPathsOption) {
+		if root, err := l.table.Resolve(location); err == nil {
+			roots = append(roots, root)
 		}
 	}
-	return storage.Path{}, fmt.Errorf("%s: the file %q is outside the table and outside its %s", l.table, path, externalPathsOption)
+	return roots
+}
+
+// Admit also accepts external files in the table's warehouse, and where other schemas of the table put them.
+// It is for readers, before they share l.
+func (l *Layout) Admit(schemas []*Schema) {
+	if database := l.table.Parent(); strings.HasSuffix(database.Base(), ".db") {
+		l.admitted = append(l.admitted, database.Parent())
+	}
+	for _, schema := range schemas {
+		l.admitted = append(l.admitted, l.locations(schema)...)
+	}
 }
 
 func (l *Layout) inBucket(e *Entry, name string) (storage.Path, error) {

@@ -41,3 +41,15 @@ func TestFilesStayInTheTableOrItsExternalPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestReadersAlsoAdmitTheWarehouseAndEarlierExternalPaths(t *testing.T) {
+	layout := NewLayout(must(storage.Open(t.Context(), "/lake/d.db/t", nil)), &Schema{})
+	layout.Admit([]*Schema{{Options: Options{externalPathsOption: "file:/cold/t"}}})
+	for path, admitted := range map[string]bool{
+		"file:/lake/e.db/u/f": true, "file:/cold/t/bucket-0/f": true, "file:/cold/f": false, "file:/lake/../f": false, "file:/lake2/f": false,
+	} {
+		if _, err := layout.DataFile(&Entry{File: DataFile{Name: "f", ExternalPath: path}}); (err == nil) != admitted {
+			t.Errorf("%s gives the error %v", path, err)
+		}
+	}
+}

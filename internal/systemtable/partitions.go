@@ -21,13 +21,15 @@ type total struct {
 	deleted            *int64 // Nil if unknown.
 }
 
-// totals has one for each partition or bucket that has files. As in Java, deleted files count for the time.
+// totals has one for each partition or bucket that has files. As in Java, deleted files count for the time, and
+// postponed ones only as a bucket.
 func totals(ctx context.Context, s State, byBucket bool) ([]*total, error) {
 	manifests, err := s.Branch.DataManifests(ctx, s.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.Branch.Entries(ctx, manifests, snapshot.Filter{})
+	counts := func(_ []byte, bucket, _, _ int) bool { return byBucket || bucket >= 0 }
+	entries, err := s.Branch.Entries(ctx, manifests, snapshot.Filter{Entry: counts})
 	var all []*total
 	byID := map[snapshot.BucketID]*total{}
 	for _, e := range entries {
