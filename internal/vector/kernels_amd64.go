@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -40,8 +41,18 @@ func selectInterval64(rows []int32, values []int64, start, span uint64) int
 //go:noescape
 func selectBits(rows []int32, word uint64, first int32) int
 
+// widen converts integers of from bytes to wider ones, of 4 or 8.
+//
 //go:noescape
-func widen32(dst []int64, src []int32)
+func widen(dst, src []byte, from, to int)
+
+// gatherNear gathers values of up to 4 bytes until eight rows lie too far apart, and counts the rows done.
+//
+//go:noescape
+func gatherNear(dst, src unsafe.Pointer, values int, rows []int32, size int) int
+
+//go:noescape
+func sum64(values []int64) int64
 
 //go:noescape
 func appendDigits(numbers []uint64, values []int64, low int64, count, limit uint64)

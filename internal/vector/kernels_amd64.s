@@ -261,24 +261,6 @@ loop:
 	MOVQ    DI, ret+40(FP)
 	RET
 
-// func widen32(dst []int64, src []int32)
-TEXT ·widen32(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), DI
-	MOVQ src_base+24(FP), SI
-	MOVQ src_len+32(FP), CX
-
-loop:
-	VPMOVSXDQ (SI), Y0
-	VPMOVSXDQ 16(SI), Y1
-	VMOVDQU   Y0, (DI)
-	VMOVDQU   Y1, 32(DI)
-	ADDQ      $32, SI
-	ADDQ      $64, DI
-	SUBQ      $8, CX
-	JG        loop
-	VZEROUPPER
-	RET
-
 // func appendDigits(numbers []uint64, values []int64, low int64, count, limit uint64)
 // numbers, count and limit are below 2^31, so products fit and compare as signed.
 TEXT ·appendDigits(SB), NOSPLIT, $0-72

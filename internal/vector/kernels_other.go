@@ -2,6 +2,8 @@
 
 package vector
 
+import "unsafe"
+
 // accelerated says whether there are kernels in assembly. Here there are none, and these are never called.
 var accelerated = false
 
@@ -12,5 +14,7 @@ func selectFewMarks(_, _ []int32, _ *[8]uint32) int                { panic("unre
 func selectInterval32(_ []int32, _ []byte, _, _ uint32, _ int) int { panic("unreachable") }
 func selectInterval64(_ []int32, _ []int64, _, _ uint64) int       { panic("unreachable") }
 func selectBits([]int32, uint64, int32) int                        { panic("unreachable") }
-func widen32([]int64, []int32)                                     { panic("unreachable") }
+func gatherNear(_, _ unsafe.Pointer, _ int, _ []int32, _ int) int  { panic("unreachable") }
+func sum64([]int64) int64                                          { panic("unreachable") }
+func widen(_, _ []byte, _, _ int)                                  { panic("unreachable") }
 func appendDigits([]uint64, []int64, int64, uint64, uint64)        { panic("unreachable") }

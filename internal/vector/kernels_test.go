@@ -24,7 +24,7 @@ func sameWithoutAssembly[R any](t *testing.T, name string, kernel func() R) {
 	}
 }
 
-func checkKernels[T int32 | int64](t *testing.T, r *rand.Rand) {
+func checkKernels[T Integer](t *testing.T, r *rand.Rand) {
 	t.Helper()
 	values := make([]T, 1+r.IntN(100))
 	for i := range values {
@@ -45,6 +45,24 @@ func checkKernels[T int32 | int64](t *testing.T, r *rand.Rand) {
 		convert(wide, values, nil)
 		return slices.Clone(wide)
 	})
+	sameWithoutAssembly(t, "convert to 32 bits", func() []int32 {
+		narrow := make([]int32, len(values))
+		convert(narrow, values, nil)
+		return narrow
+	})
+	var rows []int32
+	for row := range int32(len(values)) {
+		if r.IntN(200) == 0 {
+			row = r.Int32N(int32(len(values)))
+		}
+		rows = append(rows, slices.Repeat([]int32{row}, []int{0, 0, 1, 1, 1, 1, 1, 2}[r.IntN(8)])...)
+	}
+	sameWithoutAssembly(t, "Gather", func() []T {
+		picked := make([]T, len(rows))
+		Gather(picked, values, rows)
+		return picked
+	})
+	sameWithoutAssembly(t, "Sum", func() int64 { return Sum(wide) })
 	sameWithoutAssembly(t, "AppendDigits", func() []uint64 {
 		numbers := make([]uint64, len(wide))
 		AppendDigits(numbers, wide, wide[0]-3, 300, 60000)
@@ -60,6 +78,8 @@ func TestAssemblyEqualsPortableKernels(t *testing.T) {
 	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
+		checkKernels[int8](t, r)
+		checkKernels[int16](t, r)
 		checkKernels[int32](t, r)
 		checkKernels[int64](t, r)
 		word := r.Uint64() | r.Uint64()>>r.IntN(64)

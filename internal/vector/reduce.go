@@ -15,3 +15,14 @@ func Bounds[T Integer](values []T) (least, most T) {
 	}
 	return least, most
 }
+
+// Sum adds values, wrapping.
+func Sum(values []int64) (sum int64) {
+	if head := forAssembly[int64](values); len(head) > 0 {
+		sum, values = sum64(head), values[len(head):]
+	}
+	for _, value := range values {
+		sum += value
+	}
+	return sum
+}

@@ -47,16 +47,6 @@ func (v *Vector) takeValues(src *Vector, rows []int32) {
 	}
 }
 
-// Gather sets dst[i] to src[rows[i]].
-func Gather[T any](dst, src []T, rows []int32) {
-	for dst = dst[:len(rows)]; len(rows) >= 4 && len(dst) >= 4; dst, rows = dst[4:], rows[4:] {
-		dst[0], dst[1], dst[2], dst[3] = src[rows[0]], src[rows[1]], src[rows[2]], src[rows[3]]
-	}
-	for i, row := range rows {
-		dst[i] = src[row]
-	}
-}
-
 // Flat returns v if it is flat, or else its values in scratch.
 func (v *Vector) Flat(scratch *Vector) *Vector {
 	if v.Dict == nil {

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/tarnlake/tarn/internal/types"
 )
@@ -70,9 +71,11 @@ func convertFrom[D Integer](dst []D, src *Vector, codes []int32) {
 func convert[D, S Integer](dst []D, src []S, codes []int32) {
 	if codes == nil {
 		dst = dst[:len(src)]
-		if head, wide := forAssembly[int32](src), forAssembly[int64](dst); len(head) > 0 && len(wide) > 0 {
-			widen32(wide, head)
-			dst, src = dst[len(head):], src[len(head):]
+		if from, to := int(unsafe.Sizeof(S(0))), int(unsafe.Sizeof(D(0))); from < to && to >= 4 {
+			if n := len(forAssembly[S](src)); n > 0 {
+				widen(AsBytes(dst[:n]), AsBytes(src[:n]), from, to)
+				dst, src = dst[n:], src[n:]
+			}
 		}
 		for i, n := range src {
 			dst[i] = D(n)
