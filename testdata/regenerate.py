@@ -12,7 +12,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from recipes import fold_cases, ladder, merge_cases, nested_cases, schema_cases, shop, storage_cases
+from recipes import fold_cases, format_cases, ladder, merge_cases, nested_cases, schema_cases, shop, storage_cases
 
 HERE = Path(__file__).resolve().parent
 PAIMON = HERE / "java" / "paimon"
@@ -27,7 +27,7 @@ def is_missing(step: str) -> bool:
 
 def build() -> None:
     with redirect_stdout(io.StringIO()) as steps:
-        for recipe in (shop, storage_cases, merge_cases, fold_cases, schema_cases, nested_cases, ladder):
+        for recipe in (shop, storage_cases, merge_cases, fold_cases, schema_cases, nested_cases, format_cases, ladder):
             recipe.build()
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write("\n".join(filter(is_missing, steps.getvalue().splitlines())))

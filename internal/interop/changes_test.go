@@ -60,7 +60,7 @@ func TestALostOrCutFileGivesTheWholeAnswerOrAnErrorWithItsName(t *testing.T) {
 		"emptied": func(path string, _ int) error { return os.Truncate(path, 0) },
 		"halved":  func(path string, size int) error { return os.Truncate(path, int64(size/2)) },
 	}
-	for _, name := range []string{"cases.dv64", "cases.evolved_merged", "cases.partition_keyed", "cases.bucket_unaware"} {
+	for _, name := range []string{"cases.dv64", "cases.evolved_merged", "cases.partition_keyed", "cases.bucket_unaware", "formats.mixed"} {
 		dir, failures := t.TempDir(), 0
 		folder, v := install(t, dir, name)
 		session := defaults.session(t, open(t, dir, nil))

@@ -154,6 +154,8 @@ func TestFormsThatTheOtherLibraryDoesNotWrite(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"a nullable top level": container(`["null", `+recordOf(`{"type": "array", "items": "int"}`)+`]`, "", 1, "\x02\x04\x02\x04\x00"),
 		"runs with sizes":      container(recordOf(`{"type": "array", "items": "long"}`), "null", 1, "\x01\x02\x02\x02\x04\x00"),
+		"xz": container(recordOf(`{"type": "array", "items": "long"}`), "xz", 1,
+			"\xfd\x37\x7a\x58\x5a\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x0c\x00\x00\x00\x8f\x98\x41\x9c\x01\x00\x03\x04\x02\x04\x00\x00\x1c\x19\x30\x68\xba\x24\x75\x3c\x00\x01\x1c\x04\x6f\x2c\x9c\xc1\x1f\xb6\xf3\x7d\x01\x00\x00\x00\x00\x04\x59\x5a"),
 		"bzip2": container(recordOf(`{"type": "array", "items": "long"}`), "bzip2", 1,
 			"\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x02\x9b\x16\x26\x00\x00\x01\xc0\x00\x54\x00\x20\x00\x30\xcc\x0c\x7a\x88\x71\x77\x24\x53\x85\x09\x00\x29\xb1\x62\x60"),
 	} {
@@ -178,7 +180,7 @@ func TestRefusals(t *testing.T) {
 		data []byte
 	}{
 		{"not an Avro file", []byte("PAR1")},
-		{`codec "xz"`, container(long, "xz", 1, "\x02")},
+		{`codec "lzip"`, container(long, "lzip", 1, "\x02")},
 		{"n has an unexpected type", container(recordOf(`"string"`), "", 1, "\x00")},
 		{"n is missing", container(strings.Replace(long, `"n"`, `"m"`, 1), "", 1, "\x02")},
 		{"only unions of null", container(recordOf(`["int", "string"]`), "", 1, "\x00\x00")},
@@ -189,7 +191,7 @@ func TestRefusals(t *testing.T) {
 		{"damaged", container(long, "", 1, "\x02\x02")},
 		{"damaged", container(long, "", 1<<40, "\x02")},
 		{"checksum", container(long, "snappy", 1, string(snappy.Encode(nil, []byte{2}))+"1234")},
-		{"larger than 64 MiB", container(long, "snappy", 1, "\xff\xff\xff\xff\x07"+"1234")},
+		{"larger than 67108864 bytes", container(long, "snappy", 1, "\xff\xff\xff\xff\x07"+"1234")},
 	} {
 		err := readFields(c.data, []Field{{Name: "n", Into: new(int64)}}, func() error { return nil })
 		if err == nil || !strings.Contains(err.Error(), c.want) {

@@ -24,15 +24,13 @@ type decimals struct {
 	out, narrowed vector.Vector
 }
 
-// decimalsInRuns recognises the draft of ORC 2, which stores small decimals as it does integers.
-func (c *stripeColumn) decimalsInRuns() bool {
-	return c.secondVersion && c.streams[secondaryStream].Offset == 0 && c.streams[dataStream].Length > 0
-}
+// decimalsInRuns reports whether the column's decimals are stored as integers, as the draft of ORC 2 has it.
+func (p *plan) decimalsInRuns() bool { return p.file.draft && p.stored.precision <= maxNarrowDigits }
 
 func (d *decimals) seek(at *place) {
-	if d.want, d.inRuns = at.plan.want, at.decimalsInRuns(); d.inRuns {
+	if d.want, d.inRuns = at.plan.want, at.plan.decimalsInRuns(); d.inRuns {
 		d.unscaled.width = vector.Int64
-		d.unscaled.seek(at)
+		d.unscaled.runs.seek(at, dataStream, secondVersion, true)
 		return
 	}
 	at.open(&d.digits, dataStream)

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/fault"
@@ -50,6 +51,7 @@ type File struct {
 	chunkSize int
 	// Which implementation wrote the file, and which of its faults had been fixed by then.
 	writer, writerVersion int64
+	draft                 bool // Whether it follows the draft of ORC 2.
 
 	footer  []byte
 	types   []storedType
@@ -107,6 +109,7 @@ func (f *File) readPostscript(ctx context.Context) (footer storage.Range, err er
 	}
 	fields := p.record(postscript)
 	footer.Length, f.stripeStatsAt.Length, f.writerVersion = fields[1].count(), fields[5].count(), fields[6].count()
+	f.draft = slices.Equal(p.counts(nil, postscript, 4), []int64{1, 9999})
 	footer.Offset = f.Size() - 1 - int64(len(postscript)) - footer.Length
 	f.stripeStatsAt.Offset = footer.Offset - f.stripeStatsAt.Length
 	return footer, f.setCodec(fields[2].count(), fields[3].count())

@@ -34,11 +34,11 @@ type positioned struct {
 }
 
 // positioned lists the streams that the row index has positions for, in its order.
-func (t *storedType) positioned(c *stripeColumn) (streams []positioned) {
+func (p *plan) positioned(c *stripeColumn) (streams []positioned) {
 	if c.streams[presentStream].Length > 0 {
 		streams = append(streams, positioned{presentStream, ofBits})
 	}
-	switch t.kind {
+	switch p.stored.kind {
 	case structKind:
 		return streams
 	case listKind, mapKind:
@@ -50,7 +50,7 @@ func (t *storedType) positioned(c *stripeColumn) (streams []positioned) {
 	case timestampKind, instantKind:
 		return append(streams, positioned{dataStream, ofValues}, positioned{secondaryStream, ofValues})
 	case decimalKind:
-		if !c.decimalsInRuns() {
+		if !p.decimalsInRuns() {
 			return append(streams, positioned{dataStream, ofBytes}, positioned{secondaryStream, ofValues})
 		}
 	case stringKind, binaryKind, varcharKind, charKind:
@@ -84,7 +84,7 @@ func (p *plan) index(ctx context.Context, s *stripe) (*rowIndex, error) {
 func (p *plan) parseIndex(message []byte, c *stripeColumn) (*rowIndex, bool) {
 	var parser parser
 	var buffer []int64
-	index, streams := new(rowIndex), p.stored.positioned(c)
+	index, streams := new(rowIndex), p.positioned(c)
 	for _, entry := range parser.repeated(message, 1) {
 		buffer = parser.counts(buffer[:0], entry, 1)
 		positions := buffer
@@ -128,7 +128,7 @@ func (p *plan) extents(ctx context.Context, extents []storage.Range, s *stripe, 
 	if _, loaded := p.stripes[s.number].dictionary.Loaded(); c.dictionary && !loaded {
 		extents = append(extents, c.streams[lengthStream], c.streams[dictionaryStream])
 	}
-	for _, stream := range p.stored.positioned(c) {
+	for _, stream := range p.positioned(c) {
 		if s.groups() == 1 {
 			extents = append(extents, c.streams[stream.kind])
 			continue
