@@ -1,6 +1,10 @@
 package vector
 
-import "github.com/tarnlake/tarn/internal/types"
+import (
+	"math"
+
+	"github.com/tarnlake/tarn/internal/types"
+)
 
 // IntegerSet has a bit for each integer of a range. Once filled, any number of goroutines may select with it.
 type IntegerSet struct {
@@ -44,7 +48,14 @@ func (s *IntegerSet) Select(rows []int32, v, scratch *Vector) []int32 {
 
 func selectMembers[T Integer](s *IntegerSet, rows []int32, values []T) []int32 {
 	words, low, count, n := s.words, s.low, s.count, 0
-	for i, value := range values {
+	head := forAssembly[int32](values)
+	if low < math.MinInt32 || low > math.MaxInt32 || count > uint64(math.MaxInt32-low) {
+		head = nil
+	} else if len(head) > 0 {
+		n = selectSetBits(rows[:len(head)], head, words, uint32(low), uint32(count))
+	}
+	for i := len(head); i < len(values); i++ {
+		value := values[i]
 		// The comparison is spelt as arithmetic: the compiler would branch on it, since it feeds a load.
 		bit := uint64(int64(value) - low)
 		bit ^= (bit ^ count) & -uint64(Bit(bit > count))

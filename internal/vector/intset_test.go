@@ -13,7 +13,7 @@ import (
 
 func TestIntegerSetSelectsExactlyItsMembers(t *testing.T) {
 	vectortest.Seeds(t, 100, func(r *rand.Rand) {
-		low, span := vectortest.Pick[int64](r, -40, math.MinInt64, math.MaxInt64-127), vectortest.Pick[int64](r, 0, 63, 127)
+		low, span := vectortest.Pick[int64](r, -40, math.MinInt32+5, math.MaxInt32-134, math.MaxInt32-64, math.MinInt64, math.MaxInt64-127), vectortest.Pick[int64](r, 0, 63, 127)
 		members := []int64{low, low + span, low + r.Int64N(span+1)}
 		set := vector.NewIntegerSet(low, low+span)
 		set.Add(members)

@@ -36,6 +36,9 @@ func selectInterval32(rows []int32, values []byte, start, span uint32, size int)
 func selectFewMarks(rows, codes []int32, marks *[8]uint32) int
 
 //go:noescape
+func selectSetBits(rows, values []int32, words []uint64, low, count uint32) int
+
+//go:noescape
 func selectInterval64(rows []int32, values []int64, start, span uint64) int
 
 //go:noescape

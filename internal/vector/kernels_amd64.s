@@ -206,6 +206,43 @@ loop:
 	MOVQ      DI, ret+56(FP)
 	RET
 
+// func selectSetBits(rows, values []int32, words []uint64, low, count uint32) int
+// A value out of range is taken for count, whose bit is never set.
+TEXT ·selectSetBits(SB), NOSPLIT, $0-88
+	MOVQ         rows_base+0(FP), DI
+	MOVQ         values_base+24(FP), SI
+	MOVQ         values_len+32(FP), CX
+	MOVQ         words_base+48(FP), DX
+	MOVL         low+72(FP), AX
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
+	MOVL         count+76(FP), AX
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPEQD     Y1, Y1, Y1
+	VPSRLD       $27, Y1, Y1
+	XORL         AX, AX
+	BEGIN_EMIT
+
+loop:
+	VMOVDQU    (SI), Y2
+	VPSUBD     Y5, Y2, Y2
+	VPMINUD    Y6, Y2, Y2
+	VPSRLD     $5, Y2, Y3
+	VPCMPEQD   Y4, Y4, Y4
+	VPXOR      Y0, Y0, Y0
+	VPGATHERDD Y4, (DX)(Y3*4), Y0
+	VPANDN     Y1, Y2, Y2
+	VPSLLVD    Y2, Y0, Y2
+	VMOVMSKPS  Y2, AX
+	EMIT
+	ADDQ       $32, SI
+	SUBQ       $8, CX
+	JG         loop
+	END_EMIT
+	MOVQ       DI, ret+80(FP)
+	RET
+
 // func selectInterval64(rows []int32, values []int64, start, span uint64) int
 // Flipping the top bit of both sides turns the unsigned comparison into a signed one.
 TEXT ·selectInterval64(SB), NOSPLIT, $0-72

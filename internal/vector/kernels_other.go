@@ -11,6 +11,7 @@ func bounds32([]int32) (least, most int32)                         { panic("unre
 func bounds64([]int64) (least, most int64)                         { panic("unreachable") }
 func spread64([]int64) uint64                                      { panic("unreachable") }
 func selectFewMarks(_, _ []int32, _ *[8]uint32) int                { panic("unreachable") }
+func selectSetBits(_, _ []int32, _ []uint64, _, _ uint32) int      { panic("unreachable") }
 func selectInterval32(_ []int32, _ []byte, _, _ uint32, _ int) int { panic("unreachable") }
 func selectInterval64(_ []int32, _ []int64, _, _ uint64) int       { panic("unreachable") }
 func selectBits([]int32, uint64, int32) int                        { panic("unreachable") }

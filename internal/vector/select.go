@@ -43,11 +43,14 @@ func narrowInterval(start int64, count uint64) (first, span uint32, some bool) {
 	return uint32(from) + 1<<31, uint32(min(to, math.MaxUint32) - from), true
 }
 
+// fewMarks is how many bits fit in a register.
+const fewMarks = 256
+
 // SelectMarked writes to rows, which must be as long as codes, the positions of the codes whose mark is 1.
 func SelectMarked(rows, codes []int32, marks []int32) []int32 {
-	var few [8]uint32 // These fit in a register.
+	var few [fewMarks / 32]uint32
 	head := forAssembly[int32](codes)
-	if len(head) == 0 || len(marks) > min(32*len(few), len(head)) {
+	if len(head) == 0 || len(marks) > min(fewMarks, len(head)) {
 		Gather(rows, marks, codes)
 		return SelectInterval(rows, rows[:len(codes)], 1, 1)
 	}
@@ -67,6 +70,7 @@ type EntryFilter struct {
 	dictID uint64
 	seen   int // Rows met with this dictionary: a large one is tested only once they have paid for it.
 	marks  []int32
+	many   *IntegerSet // Stands in for the marks of a large dictionary, as bits stay in the processor's cache.
 	flat   Vector
 	rows   []int32
 	merged []int32
@@ -78,7 +82,11 @@ func (f *EntryFilter) Select(v *Vector, nullsPass bool, test func(flat *Vector) 
 	var rows []int32
 	if v.Dict != nil && f.mark(v, test) {
 		f.rows = Resize(f.rows, v.Len)
-		rows = SelectMarked(f.rows, v.Codes(), f.marks)
+		if f.many != nil {
+			rows = selectMembers(f.many, f.rows, v.Codes())
+		} else {
+			rows = SelectMarked(f.rows, v.Codes(), f.marks)
+		}
 	} else {
 		rows = test(v.Flat(&f.flat))
 	}
@@ -105,16 +113,27 @@ func (f *EntryFilter) Select(v *Vector, nullsPass bool, test func(flat *Vector) 
 
 func (f *EntryFilter) mark(v *Vector, test func(flat *Vector) []int32) bool {
 	if v.Dict.ID == 0 || v.Dict.ID != f.dictID {
-		f.dictID, f.seen, f.marks = v.Dict.ID, 0, f.marks[:0]
+		f.dictID, f.seen, f.marks, f.many = v.Dict.ID, 0, f.marks[:0], nil
 	}
-	if f.seen += v.Len; len(f.marks) == 0 && 4*f.seen >= v.Dict.Len {
+	if f.seen += v.Len; len(f.marks) > 0 || f.many != nil {
+		return true
+	}
+	switch {
+	case 4*f.seen < v.Dict.Len:
+		return false
+	case accelerated && v.Dict.Len > fewMarks && v.Dict.ID != 0:
+		f.many = NewIntegerSet(0, int64(v.Dict.Len-1))
+		for _, entry := range test(v.Dict) {
+			f.many.words[entry>>6] |= 1 << (entry & 63)
+		}
+	default:
 		f.marks = Resize(f.marks, v.Dict.Len)
 		clear(f.marks)
 		for _, entry := range test(v.Dict) {
 			f.marks[entry] = 1
 		}
 	}
-	return len(f.marks) > 0
+	return true
 }
 
 // SelectBits writes to rows, which must have room for 64, first plus the position of each set bit, and counts them.
