@@ -22,19 +22,19 @@ type Groups struct {
 	mostlyNew bool // Of the last batch.
 	memo      codeMemo
 	texts     []codedText // By column.
+	witnesses witnesses
 	hashable  []*vector.Vector
 	work      workspace
 }
 
 // workspace is one goroutine's scratch memory for a batch.
 type workspace struct {
-	hasher               vector.Hasher
-	matcher              vector.Matcher
-	ids, rows, open      []int32
-	codes, openIDs       []int32
-	unequal, openUnequal []bool
-	warmed               uint64
-	stored, scratch      vector.Vector
+	hasher          vector.Hasher
+	matcher         vector.Matcher
+	ids, rows, open []int32
+	unequal         []bool
+	warmed          uint64
+	stored, scratch vector.Vector
 }
 
 const (
@@ -51,9 +51,9 @@ func (g *Groups) Keys() []*vector.Vector { return g.keys }
 
 // Size returns the bytes that g holds.
 func (g *Groups) Size() int64 {
-	size := int64(8*cap(g.slots) + 4*cap(g.memo.ids))
+	size := int64(8*cap(g.slots) + 4*cap(g.memo.ids) + 8*cap(g.witnesses.words))
 	for i := range g.texts {
-		size += g.texts[i].size()
+		size += g.texts[i].entries.Size()
 	}
 	for _, key := range g.keys {
 		size += key.Size()
@@ -64,9 +64,7 @@ func (g *Groups) Size() int64 {
 // Reset forgets all keys and keeps the memory.
 func (g *Groups) Reset() {
 	clear(g.slots)
-	for i := range g.texts {
-		g.texts[i].witnesses = g.texts[i].witnesses[:0]
-	}
+	g.witnesses.words = g.witnesses.words[:0]
 	for _, key := range g.keys {
 		key.Reset(key.Width, 0)
 	}
@@ -118,7 +116,7 @@ func (g *Groups) internByHash(keys []*vector.Vector, n int) []int32 {
 	}
 	g.store(keys, w.rows)
 	g.mostlyNew = 2*len(w.rows) > n
-	if len(w.rows) == n || !w.markUnequal(keys, g.keys, w.ids, g.witnessed()) {
+	if len(w.rows) == n || !g.markUnequal(keys) {
 		return w.ids
 	}
 	for i, unequal := range w.unequal {
@@ -182,27 +180,30 @@ func (g *Groups) seek(keys []*vector.Vector, row int, hash uint64) uint64 {
 	}
 }
 
-// witnessed returns nothing while most keys are new, since their codes would not come again.
-func (g *Groups) witnessed() []codedText {
-	if g.mostlyNew {
-		return nil
+func (g *Groups) markUnequal(keys []*vector.Vector) bool {
+	w := &g.work
+	if g.mostlyNew || !g.witnesses.arrange(keys) {
+		return w.markUnequal(keys, g.keys, w.ids)
 	}
-	return g.texts
+	w.unequal = vector.Resize(w.unequal, len(w.ids))
+	clear(w.unequal)
+	g.witnesses.markUnequal(w, keys, g.keys, w.ids, w.rows)
+	return slices.Contains(w.unequal, true)
 }
 
 // markUnequal flags the rows that differ from the stored key with their id, and reports whether there are any.
-func (w *workspace) markUnequal(keys, stored []*vector.Vector, ids []int32, texts []codedText) bool {
+func (w *workspace) markUnequal(keys, stored []*vector.Vector, ids []int32) bool {
 	w.unequal = vector.Resize(w.unequal, len(ids))
 	clear(w.unequal)
 	for c, key := range keys {
-		if texts != nil && texts[c].lasts() {
-			texts[c].markUnequal(w, key, stored[c], ids)
-			continue
-		}
-		w.stored.Take(stored[c], ids)
-		w.matcher.MarkUnequal(w.unequal, key, &w.stored)
+		w.markColumn(w.unequal, key, stored[c], ids)
 	}
 	return slices.Contains(w.unequal, true)
+}
+
+func (w *workspace) markColumn(unequal []bool, key, stored *vector.Vector, ids []int32) {
+	w.stored.Take(stored, ids)
+	w.matcher.MarkUnequal(unequal, key, &w.stored)
 }
 
 // reserve keeps the table at most half full.

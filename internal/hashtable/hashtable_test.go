@@ -157,6 +157,26 @@ func TestCodesOfALastingDictionaryNumberLikeItsStrings(t *testing.T) {
 	})
 }
 
+// Among this many keys some hashes share their upper half, which only comparing can tell.
+func TestKeysWhoseHashesCollideStayApart(t *testing.T) {
+	const count = 400_000
+	var groups Groups
+	keys := vector.NewVectors(2)
+	for from := 0; from < count; from += 1000 {
+		for _, key := range keys {
+			key.Reset(vector.Int32, 3000)
+		}
+		for i := range 3000 {
+			n := int32(from + i%1000)
+			vector.Values[int32](keys[0])[i], vector.Values[int32](keys[1])[i] = n%997-500, n/997
+		}
+		groups.Intern(keys, 3000)
+	}
+	if groups.Len() != count {
+		t.Errorf("got %d groups, want %d", groups.Len(), count)
+	}
+}
+
 func TestWorkersBuildAnIndexTogether(t *testing.T) {
 	const rows = 3 * workerRows
 	for _, c := range []struct{ distinct, step int64 }{{rows, 1}, {rows, 1 << 20}, {rows / 3, 1 << 20}, {rows, 1 << 45}, {1000, 1 << 50}} {

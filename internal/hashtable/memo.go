@@ -50,12 +50,18 @@ func (m *codeMemo) intern(g *Groups, keys []*vector.Vector, n int) ([]int32, boo
 	if lookUp(m.result, m.ids, high, low, base) {
 		return m.result, true
 	}
-	missing := vector.SelectInterval(m.missing, m.result, -1, 1)
-	m.unseen.Take(&vector.Batch{Columns: keys, Len: n}, missing)
-	for i, id := range g.internByHash(m.unseen.Columns, len(missing)) {
-		row := missing[i]
-		m.result[row], m.ids[high[row]*base+low[row]] = id, id
+	// One row of each new combination is hashed.
+	fresh := m.missing[:0]
+	for _, row := range vector.SelectInterval(m.missing, m.result, -1, 1) {
+		if id := &m.ids[high[row]*base+low[row]]; *id < 0 {
+			*id, fresh = 0, append(fresh, row)
+		}
 	}
+	m.unseen.Take(&vector.Batch{Columns: keys, Len: n}, fresh)
+	for i, id := range g.internByHash(m.unseen.Columns, len(fresh)) {
+		m.ids[high[fresh[i]]*base+low[fresh[i]]] = id
+	}
+	lookUp(m.result, m.ids, high, low, base)
 	return m.result, true
 }
 

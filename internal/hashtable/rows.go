@@ -74,7 +74,7 @@ func (t *rowTable) insert(p *Prober, piece *vector.Batch, first int, rows []int3
 		rows[i] = int32(slot&rowMask) - 1
 		added += vector.Bit(slot == own)
 	}
-	if t.packing != nil || added == piece.Len || !p.markUnequal(piece.Columns, t.keys, rows, nil) {
+	if t.packing != nil || added == piece.Len || !p.markUnequal(piece.Columns, t.keys, rows) {
 		return added
 	}
 	for i, unequal := range p.unequal {
@@ -119,7 +119,7 @@ func (t *rowTable) find(p *Prober, keys []*vector.Vector, n int) (rows, stored [
 		p.candidates.Take(&vector.Batch{Columns: keys, Len: n}, rows)
 		candidates = p.candidates.Columns
 	}
-	if !p.markUnequal(candidates, t.keys, stored, nil) {
+	if !p.markUnequal(candidates, t.keys, stored) {
 		return rows, stored
 	}
 	found := 0
