@@ -3,6 +3,7 @@
 
 import gzip
 import io
+import json
 import random
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ from typing import Self
 from recipes.steps import DELETION_VECTORS, WRITE_ONLY, Change, Options, Row, Table
 
 HERE = Path(__file__).resolve().parent
+PAIMON = HERE / "java" / "paimon"
 COLUMNS = {"id": "INT", "day": "DATE", "amount": "BIGINT", "note": "STRING", "at": "TIMESTAMP(3)"}
 SUMS: Options = {"merge-engine": "aggregation", "fields.amount.aggregate-function": "sum"}
 KEYED: dict[str, Options] = {
@@ -109,6 +111,8 @@ def fixed() -> None:
     indexes = {"file-index.bitmap.columns": "note", "file-index.bloom-filter.columns": "id", "file-index.bloom-filter.id.items": 9}
     tracked("past.tracked", dice, indexes).job("views")
     with_fallback("past.fallback", dice, "scan.fallback-branch")
+    for name in ("past.crossing", "past.postponed"):  # Flink writes these.
+        print(json.dumps({"do": "travel", "job": "views", "table": name}))
 
 
 def at_random(seed: int) -> None:
@@ -137,10 +141,12 @@ def regenerate() -> None:
     with redirect_stdout(io.StringIO()) as steps:
         fixed()
     shutil.rmtree(HERE / "travel", ignore_errors=True)
+    batch = ["execution.runtime-mode=batch", "parallelism.default=1", "table.dml-sync=true"]
+    subprocess.run([PAIMON, "flink", HERE / "travel", HERE / "travels.sql", *batch], check=True)
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write(steps.getvalue())
         file.flush()
-        views = subprocess.run([HERE / "java" / "paimon", "build", HERE / "travel", file.name], check=True, stdout=subprocess.PIPE)
+        views = subprocess.run([PAIMON, "build", HERE / "travel", file.name], check=True, stdout=subprocess.PIPE)
     (HERE / "travel" / "answers.jsonl.gz").write_bytes(gzip.compress(views.stdout, mtime=0))
 
 
