@@ -3,6 +3,7 @@ package aggregate
 import (
 	"unsafe"
 
+	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -59,6 +60,11 @@ func (t *targets) present(columns ...*vector.Vector) []int32 {
 		t.rows = t.rows[:kept]
 	}
 	return t.rows
+}
+
+// orderOf returns the rows of a flat vector in ascending order, with NULL last. They are valid until the orderer's next use.
+func orderOf(orderer *sorter.Orderer, v *vector.Vector) []int32 {
+	return orderer.Order([]sorter.Key{{}}, &vector.Batch{Columns: []*vector.Vector{v}, Len: v.Len}, v.Len)
 }
 
 // packStates makes out a string for each of some groups: the memory of its state, which holds no pointers.

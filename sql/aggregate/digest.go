@@ -3,8 +3,8 @@ package aggregate
 import (
 	"cmp"
 	"math"
-	"slices"
 
+	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -30,6 +30,8 @@ type digests struct {
 	states         []digest
 	bytes          int64
 	merged, others []centroid
+	values         vector.Vector
+	orderer        sorter.Orderer
 }
 
 func (s *digests) reset() {
@@ -59,10 +61,10 @@ func (s *digests) update(to *targets, args []*vector.Vector) error {
 
 // settle turns the buffered values into centroids.
 func (s *digests) settle(d *digest) {
-	slices.Sort(d.buffer)
+	s.values.Wrap(vector.Float64, vector.AsBytes(d.buffer))
 	s.others = vector.Resize(s.others, len(d.buffer))
-	for i, x := range d.buffer {
-		s.others[i] = centroid{x, 1}
+	for i, row := range orderOf(&s.orderer, &s.values) {
+		s.others[i] = centroid{d.buffer[row], 1}
 	}
 	d.buffer = d.buffer[:0]
 	s.absorb(d, s.others)

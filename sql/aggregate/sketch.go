@@ -49,13 +49,14 @@ func (s *sketches) update(to *targets, args []*vector.Vector) error {
 	} else {
 		s.hashes = stableHashes(s.hashes, v, &to.scratch)
 	}
+	states, hashes, nulls := s.states, s.hashes, v.Nulls
 	for i, group := range to.each(v.Len) {
-		switch k := &s.states[group]; {
-		case v.IsNull(i):
+		switch k := &states[group]; {
+		case nulls != nil && nulls[i]:
 		case k.registers != nil:
-			raise(k.registers, s.hashes[i])
+			raise(k.registers, hashes[i])
 		default:
-			s.add(k, s.hashes[i])
+			s.add(k, hashes[i])
 		}
 	}
 	return nil

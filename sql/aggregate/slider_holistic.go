@@ -39,7 +39,7 @@ type orderStatistics struct {
 
 func (o *orderStatistics) prepare(rows *vector.Batch) error {
 	o.v, o.moving, o.count = rows.Columns[0].Flat(&o.flat), moving{}, 0
-	o.order = o.orderer.Order([]sorter.Key{{}}, &vector.Batch{Columns: []*vector.Vector{o.v}, Len: rows.Len}, rows.Len)
+	o.order = orderOf(&o.orderer, o.v)
 	o.ranks, o.counts = vector.Resize(o.ranks, rows.Len), vector.Resize(o.counts, 1<<bits.Len(uint(rows.Len)))
 	clear(o.counts)
 	for rank, row := range o.order {

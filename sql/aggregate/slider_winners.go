@@ -39,7 +39,7 @@ func (w *winners) prepare(rows *vector.Batch) error {
 		}
 		return nil
 	}
-	for rank, row := range w.orderer.Order([]sorter.Key{{}}, &vector.Batch{Columns: []*vector.Vector{key}, Len: key.Len}, key.Len) {
+	for rank, row := range orderOf(&w.orderer, key) {
 		w.ranks[row] = int64(rank) ^ w.flip
 	}
 	return nil

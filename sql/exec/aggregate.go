@@ -26,7 +26,8 @@ func (e *execution) newAggregate(node *plan.Aggregate) operator {
 	if node.FromMetadata {
 		return summarised{a}
 	}
-	if node.Limit > 0 && len(node.Calls) == 0 && len(node.Keys) > 0 {
+	fits := node.Limit <= e.Budget.Limit()/int64(eagerBytesPerGroup*e.Settings.Threads)
+	if node.Limit > 0 && fits && len(node.Calls) == 0 && len(node.Keys) > 0 {
 		return eagerDistinct{a}
 	}
 	return a

@@ -83,8 +83,12 @@ func (g *groupedRanks) load(ctx context.Context, blocks []spill.Block, keys int)
 		ids, v := make([]int32, rows.Len), rows.Columns[keys]
 		copy(ids, g.table.number(rows.Columns[:keys], rows.Len))
 		numbers, g.starts = append(numbers, ids), append(g.starts, make([]int, g.table.len()+2-len(g.starts))...)
-		for i, id := range ids {
-			g.starts[id+2] += vector.Bit(!v.IsNull(i))
+		counts := g.starts[2:]
+		for _, id := range ids {
+			counts[id]++
+		}
+		for i, null := range v.Nulls {
+			counts[ids[i]] -= vector.Bit(null)
 		}
 		return nil
 	})

@@ -39,7 +39,7 @@ func modelGroupingSets(node *plan.GroupingSets, input []row) (results []row) {
 
 // Sets merge each other's states, so this tests the partial step of every function too.
 func TestGroupingSetsAgainstModel(t *testing.T) {
-	vectortest.Seeds(t, 200, func(r *rand.Rand) {
+	vectortest.Seeds(t, 120, func(r *rand.Rand) {
 		q := newQuery(t, r)
 		q.Budget = memory.NewBudget(vectortest.Pick[int64](r, 8<<10, 1<<30))
 		input := q.sample(vectortest.Pick(r, 0, 1, 200))

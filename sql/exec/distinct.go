@@ -8,6 +8,9 @@ import (
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
+// eagerBytesPerGroup is a generous guess, since eagerDistinct cannot spill.
+const eagerBytesPerGroup = 1 << 10
+
 // eagerDistinct pushes each group as soon as it is first met, so that a LIMIT above can stop the input.
 type eagerDistinct struct{ *aggregateOperator }
 

@@ -122,11 +122,11 @@ func foldRows(call plan.AggregateCall, columns layout, rows []row) types.Value {
 			continue
 		}
 		if distinct {
-			if key := spellDeep(r); seen[key] {
+			key := spellDeep(r)
+			if seen[key] {
 				continue
-			} else {
-				seen[key] = true
 			}
+			seen[key] = true
 		}
 		args, values = append(args, r), append(values, r[:min(len(r), 1)]...)
 	}

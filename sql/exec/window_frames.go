@@ -21,7 +21,7 @@ type framer struct {
 
 func (f *framer) open(rows *partitionRows) {
 	for i := range f.seekers {
-		f.seekers[i].cursor.open(rows)
+		f.seekers[i].open(rows)
 		f.seekers[i].at = 0
 	}
 }

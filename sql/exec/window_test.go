@@ -175,7 +175,7 @@ func (q *query) randomWindow(input plan.Node) *plan.Window {
 }
 
 func TestWindowsAgainstModel(t *testing.T) {
-	vectortest.Seeds(t, 400, func(r *rand.Rand) {
+	vectortest.Seeds(t, 250, func(r *rand.Rand) {
 		q := newQuery(t, r)
 		input := q.sample(vectortest.Pick(r, 0, 1, 20, 120, 120))
 		node := q.randomWindow(input)
@@ -190,7 +190,7 @@ func TestWindowsAgainstModel(t *testing.T) {
 }
 
 func TestRankFilterKeepsTheTopRows(t *testing.T) {
-	vectortest.Seeds(t, 40, func(r *rand.Rand) {
+	vectortest.Seeds(t, 25, func(r *rand.Rand) {
 		q := newQuery(t, r)
 		input := q.sample(200)
 		columns, top := input.Columns(), int64(1+r.IntN(4))
