@@ -10,7 +10,7 @@ import (
 
 const (
 	maxSchemaSize  = 1 << 20
-	maxSchemaDepth = 32
+	maxSchemaDepth = 256 // A map can take two levels.
 	maxMemoised    = 64
 	notNullable    = -1
 )
