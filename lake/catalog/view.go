@@ -20,7 +20,7 @@ const (
 	viewVersion = 1
 )
 
-// View is a stored query. docs/views.md describes its file.
+// View is a stored query. docs/sql.md describes its file.
 type View struct {
 	Version  int          `json:"version"`
 	Query    string       `json:"query"`
