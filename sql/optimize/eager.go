@@ -28,24 +28,29 @@ func (o *optimizer) aggregateEarly(node plan.Node) plan.Node {
 	return node
 }
 
+// aggregateBelowSets groups by all keys first. If that is one of the sets, the others are computed from it anyway, so
+// it pays only where that grouping can go on below a join.
 func (o *optimizer) aggregateBelowSets(n *plan.GroupingSets) plan.Node {
-	rows := o.rowsOf(n.Input)
-	hasAll := slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == len(n.Keys) })
-	pays := len(n.Sets) > 1 && (hasAll || 2*o.groupsOf(expressionsOf(n.Keys), rows, nil) < rows)
-	if len(n.Keys) == 0 || isVolatile(n) || !pays && !o.settings.AlwaysEager {
+	if len(n.Keys) == 0 || isVolatile(n) {
 		return n
 	}
 	s := o.splitCalls(n.Calls, producedBy(n.Input), false)
 	if s == nil {
 		return n
 	}
-	below := &plan.Aggregate{Input: n.Input, Calls: s.partial}
-	for i, key := range n.Keys {
+	below, keys := &plan.Aggregate{Input: n.Input, Calls: s.partial}, slices.Clone(n.Keys)
+	for i, key := range keys {
 		column := o.newColumn(key.Name, key.Expr.Type)
-		below.Keys, n.Keys[i].Expr = append(below.Keys, plan.Computed{Column: column, Expr: key.Expr}), column.Ref()
+		below.Keys, keys[i].Expr = append(below.Keys, plan.Computed{Column: column, Expr: key.Expr}), column.Ref()
 	}
 	o.define(below)
-	n.Input, n.Calls = o.aggregateBelowJoins(below), s.final
+	hasAll := slices.ContainsFunc(n.Sets, func(set []int) bool { return len(set) == len(keys) })
+	shrinks := !hasAll && len(n.Sets) > 1 && 2*o.rowsOf(below) < o.rowsOf(n.Input)
+	input := o.aggregateBelowJoins(below)
+	if input == below && !shrinks && !o.settings.AlwaysEager {
+		return n
+	}
+	n.Input, n.Keys, n.Calls = input, keys, s.final
 	return s.finish(n)
 }
 
@@ -121,7 +126,7 @@ func (o *optimizer) withoutProjections(n *plan.Aggregate) *plan.Aggregate {
 func groupingCost(keys []*expr.Expr, calls int, groups float64) float64 {
 	cost := 1 + float64(calls)/2
 	for _, key := range keys {
-		cost += widthOf(key)
+		cost += widthOf(key.Type)
 	}
 	if groups > cachedGroups {
 		cost += missCost

@@ -62,7 +62,7 @@ func (o *optimizer) reduceKeys(n *plan.Aggregate) {
 	o.collectDependencies(n.Input, &known)
 	candidates := slices.Clone(traced(n.Keys))
 	slices.Reverse(candidates)
-	slices.SortStableFunc(candidates, func(a, b plan.Computed) int { return cmp.Compare(widthOf(b.Expr), widthOf(a.Expr)) })
+	slices.SortStableFunc(candidates, func(a, b plan.Computed) int { return cmp.Compare(widthOf(b.Type), widthOf(a.Type)) })
 	for _, key := range candidates {
 		others := slices.DeleteFunc(slices.Clone(n.Keys), func(other plan.Computed) bool { return other.ID == key.ID })
 		if len(others) == 0 || !comparesExactly(key.Type) || key.Expr.Volatile() || !o.spend(len(known)*len(known)+len(others)) {

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
@@ -94,14 +95,14 @@ func (c *joinCosts) leafTree(i int) *joinTree {
 func (o *optimizer) widthOf(node plan.Node) (width float64) {
 	eachProduced(node, func(c *plan.Column) {
 		if o.used.has(c.ID) {
-			width += widthOf(c.Ref())
+			width += widthOf(c.Type)
 		}
 	})
 	return width
 }
 
-func widthOf(e *expr.Expr) float64 {
-	if e.Type.IsString() || !e.Type.IsScalar() {
+func widthOf(t types.Type) float64 {
+	if t.IsString() || !t.IsScalar() {
 		return textWidth
 	}
 	return 1

@@ -34,7 +34,11 @@ func (o *optimizer) orderJoins(place *plan.Node) {
 }
 
 // reorderable leaves a join with a hint as it is, because the hint is about the inputs that were written.
+// One that only makes sure of a single row stays whole too.
 func (o *optimizer) reorderable(join *plan.Join) bool {
+	if _, alone := join.Left.(*plan.Single); alone && join.Kind != plan.Inner {
+		return false
+	}
 	return o.settings.JoinReorder && join.Kind != plan.FullOuter && join.Hint == plan.AnyStrategy && !isVolatile(join)
 }
 

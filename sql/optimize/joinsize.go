@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"math/bits"
@@ -53,18 +54,12 @@ func (g *joinGraph) sizes() *joinSizes {
 		}
 		s.factors = append(s.factors, math.Log(factor))
 	}
-	places := map[link]int{}
-	for _, e := range g.edges {
-		if _, known := places[e.link]; !known {
-			places[e.link], s.links = len(s.links), append(s.links, weightedLink{link: e.link})
-		}
-		s.links[places[e.link]].share += math.Log(max(e.share, 1/maxRows))
-	}
 	for _, c := range g.classes {
 		for i := range indexesOf(c.leaves) {
 			s.neighbours[i] |= c.leaves
 		}
 	}
+	s.weighLinks()
 	s.related = make([][]float64, len(g.leaves))
 	for i := range s.related {
 		s.related[i] = make([]float64, i)
@@ -73,6 +68,28 @@ func (g *joinGraph) sizes() *joinSizes {
 		}
 	}
 	return s
+}
+
+// weighLinks allows for conditions between the same leaves being related: each further one counts for half as much,
+// and a further key for no more than any condition.
+func (s *joinSizes) weighLinks() {
+	places, weights, keyed := map[link]int{}, map[leafSet]float64{}, map[leafSet]bool{}
+	for _, e := range s.edges {
+		if _, known := places[e.link]; !known {
+			places[e.link], s.links = len(s.links), append(s.links, weightedLink{link: e.link})
+		}
+		share := max(e.share, 1/maxRows)
+		if both := e.sides[0] | e.sides[1]; both != 0 && !keyed[both] && !s.neighbours[both.first()].covers(both) {
+			keyed[both] = true
+		} else {
+			if both != 0 {
+				share = max(share, pointShare)
+			}
+			weights[e.needs] = cmp.Or(weights[e.needs]/2, 1)
+			share = math.Pow(share, weights[e.needs])
+		}
+		s.links[places[e.link]].share += math.Log(share)
+	}
 }
 
 // relatedness takes several keys between two leaves for one composite key.

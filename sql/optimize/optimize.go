@@ -54,6 +54,9 @@ func Optimize(ctx context.Context, query *plan.Query, tables []*scan.Table, env 
 	if settings.MetadataAggregates {
 		each(query.Root, useMetadata)
 	}
+	if settings.CommonSubplans {
+		o.shareDecoding()
+	}
 	return files, nil
 }
 

@@ -3,6 +3,8 @@ package optimize
 import (
 	"slices"
 
+	"github.com/tarnlake/tarn/internal/types"
+	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
@@ -35,10 +37,10 @@ func (o *optimizer) narrowOuterJoins(node plan.Node, above []*condition) {
 
 func (o *optimizer) narrowJoin(n *plan.Join, above []*condition) {
 	if n.Kind == plan.LeftSingle && o.settings.JoinSimplification {
-		o.narrowSingle(n, rejectsNullsOf(n.Right, above))
+		o.narrowSingle(n, o.rejectsNullsOf(n.Right, above))
 	}
 	if n.Kind <= plan.FullOuter {
-		n.Kind = joinKind(n.Kind.KeepsLeft() && !rejectsNullsOf(n.Right, above), n.Kind.KeepsRight() && !rejectsNullsOf(n.Left, above))
+		n.Kind = joinKind(n.Kind.KeepsLeft() && !o.rejectsNullsOf(n.Right, above), n.Kind.KeepsRight() && !o.rejectsNullsOf(n.Left, above))
 	}
 	keepsLeft, keepsRight, on := n.Kind.KeepsLeft(), n.Kind.KeepsRight(), o.conditionsOf(n.Condition)
 	o.narrowOuterJoins(n.Left, slices.Concat(unless(keepsRight || !n.Kind.ShowsLeft(), above), unless(keepsLeft, on)))
@@ -52,11 +54,25 @@ func (o *optimizer) restate(conditions []*condition, outputs []plan.Computed) []
 	return o.substituting(outputs).applyAll(conditions)
 }
 
-func rejectsNullsOf(side plan.Node, conditions []*condition) bool {
+func (o *optimizer) rejectsNullsOf(side plan.Node, conditions []*condition) bool {
 	columns := producedBy(side)
 	return slices.ContainsFunc(conditions, func(c *condition) bool {
-		return slices.ContainsFunc(c.columns, columns.has) && c.expr.RejectsNulls(columns.has)
+		return slices.ContainsFunc(c.columns, columns.has) && (c.expr.RejectsNulls(columns.has) || o.failsOnNulls(c, columns))
 	})
+}
+
+// failsOnNulls tries a condition, such as coalesce(x, 0) > 0, that reads only columns which are NULL.
+func (o *optimizer) failsOnNulls(c *condition, columns *columnSet) bool {
+	if !columns.hasAll(c.columns) || c.expr.Size() > maxFolded || !o.spend(uniquenessCost*c.expr.Size()) {
+		return false
+	}
+	outcome := o.fold(c.expr.Replace(func(part *expr.Expr) *expr.Expr {
+		if part.Op != expr.ColumnOp {
+			return nil
+		}
+		return expr.Literal(types.Value{}, part.Type.Nullable())
+	}))
+	return outcome.Op == expr.LiteralOp && outcome.Value != types.BoolValue(true)
 }
 
 func unless(excluded bool, conditions []*condition) []*condition {

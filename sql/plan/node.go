@@ -69,6 +69,9 @@ type Scan struct {
 	Pruning   predicate.Predicate // What the file list enforces, over the table's fields.
 
 	PartitionFilters []*expr.Expr // What the file list enforces besides, once per partition.
+
+	Reread      []string // The columns that other scans of the statement decode too.
+	RereadBytes int64    // About what those of all its scans take once decoded.
 }
 
 // RowID is the Field of the column that says where a row is stored, for [Fetch].
