@@ -16,7 +16,9 @@ func (s *state) keyed() bool { return len(s.schema.PrimaryKeys) > 0 }
 
 func (s *state) hasVectors() bool { return s.schema.Options.Bool("deletion-vectors.enabled", false) }
 
-func (s *state) keepsFirstRow() bool { return strings.EqualFold(s.schema.Options["merge-engine"], engine.FirstRow) }
+func (s *state) keepsFirstRow() bool {
+	return strings.EqualFold(s.schema.Options["merge-engine"], engine.FirstRow)
+}
 
 // clustered reports whether files are sorted by something other than their key. Only their writers can merge them.
 func (s *state) clustered() bool { return s.keyed() && s.schema.Options.Bool(clusteringOption, false) }

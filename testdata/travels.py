@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tables with a past. With a seed and a count it prints the steps of random ones, and with neither it rewrites travel/."""
+"""Tables with a past. Given a seed and a count, it prints the steps of random ones; or else it rewrites travel/."""
 
 import gzip
 import io
@@ -108,7 +108,11 @@ def fixed() -> None:
     orders.upkeep("tag", "week", 2).upkeep("consumer", "reader", 2).job("views")
     for kind in ("vectors", "sums", "logged"):
         keyed(f"past.{kind}", dice, kind, 3).job("views")
-    indexes = {"file-index.bitmap.columns": "note", "file-index.bloom-filter.columns": "id", "file-index.bloom-filter.id.items": 9}
+    indexes = {
+        "file-index.bitmap.columns": "note",
+        "file-index.bloom-filter.columns": "id",
+        "file-index.bloom-filter.id.items": 9,
+    }
     tracked("past.tracked", dice, indexes).job("views")
     with_fallback("past.fallback", dice, "scan.fallback-branch")
     for name in ("past.crossing", "past.postponed"):  # Flink writes these.
@@ -127,7 +131,12 @@ def at_random(seed: int) -> None:
             table.rename("note", "remark")
         table.job("views")
     elif kind == "fallback":
-        with_fallback(name, dice, dice.choice(["scan.fallback-branch", "scan.primary-branch"]), vectors=seed // len(kinds) % 2 == 0)
+        with_fallback(
+            name,
+            dice,
+            dice.choice(["scan.fallback-branch", "scan.primary-branch"]),
+            vectors=seed // len(kinds) % 2 == 0,
+        )
     elif kind == "clustered":
         clustering = {"pk-clustering-override": True, "clustering.columns": "amount", "bucket": 1, **DELETION_VECTORS}
         Past(name, dice, True, clustering).live(2).job("views")

@@ -26,7 +26,9 @@ func TrackingFields() []types.Field {
 	return []types.Field{{ID: trackedRowID, Name: "_ROW_ID", Type: t}, {ID: trackedSequence, Name: "_SEQUENCE_NUMBER", Type: t}}
 }
 
-func isTracking(field types.Field) bool { return field.ID == trackedRowID || field.ID == trackedSequence }
+func isTracking(field types.Field) bool {
+	return field.ID == trackedRowID || field.ID == trackedSequence
+}
 
 // implied is a column of numbers that a file's manifest entry implies: first, and step more for each row.
 type implied struct {

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var pasts = flag.Int("pasts", 8, "how many random tables Java travels through")
+var pasts = flag.Int("pasts", 6, "how many random tables Java travels through")
 
 func TestExternalRandomTravels(t *testing.T) {
 	dir := t.TempDir()

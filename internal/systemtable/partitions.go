@@ -57,7 +57,9 @@ func (t *total) add(e snapshot.ManifestEntry) {
 	}
 }
 
-func byName(a, b *total) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.bucket, b.bucket)) }
+func byName(a, b *total) int {
+	return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.bucket, b.bucket))
+}
 
 func totalColumns() []column[*total] {
 	return []column[*total]{
