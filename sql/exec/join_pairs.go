@@ -31,10 +31,11 @@ func (m matcher) eachPairs(
 	lefts, rights, n := m.leftRows, m.rightRows, 0
 	for i, id := range ids {
 		rows := l.rowsOf(id)
-		for _, row := range rows[some.from:min(some.to, len(rows))] {
-			lefts[n], rights[n] = found[i], row
-			if n++; n < size {
-				continue
+		for rows = rows[some.from:min(some.to, len(rows))]; len(rows) > 0; {
+			count := min(len(rows), size-n)
+			pair(lefts[n:n+count], rights[n:n+count], found[i], rows[:count])
+			if rows, n = rows[count:], n+count; n < size {
+				break
 			}
 			if err := ctx.Err(); err != nil {
 				return err
@@ -46,6 +47,13 @@ func (m matcher) eachPairs(
 		}
 	}
 	return m.test(side{batch: m.left, rows: lefts[:n]}, side{batch: p.rows, rows: rights[:n]}, visit)
+}
+
+func pair(lefts, rights []int32, left int32, rows []int32) {
+	lefts, rights = lefts[:len(rows)], rights[:len(rows)]
+	for i, row := range rows {
+		lefts[i], rights[i] = left, row
+	}
 }
 
 func (m matcher) test(left, right side, visit func(left, right side) error) error {

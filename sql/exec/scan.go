@@ -111,8 +111,8 @@ func (s *scanOperator) request(d demand) scan.Request {
 // filterWait grows with the rows that starting without the runtime filters would waste.
 func (s *scanOperator) filterWait() time.Duration {
 	const rowsPerWait = 1_000_000
-	wait, times := s.Settings.RuntimeFilterWait, time.Duration(1+s.files.Rows()/rowsPerWait)
-	return max(wait, min(wait, time.Hour/times)*times)
+	wait, times := s.Settings.RuntimeFilterWait, 1+s.files.Rows()/rowsPerWait
+	return max(wait, time.Duration(min(int64(wait), int64(time.Hour)/times)*times))
 }
 
 func (s *scanOperator) condition(filter *expr.Expr) scan.Condition {

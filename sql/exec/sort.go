@@ -78,7 +78,9 @@ func (e *execution) sortAll(
 		spillers[i] = sorter.NewSharingSpiller(keys, threshold, share, len(spillers))
 		defer spillers[i].Close()
 	}
-	err := feed(func(ctx context.Context, worker int, batch *vector.Batch) error { return spillers[worker].Add(ctx, batch) })
+	err := feed(func(ctx context.Context, worker int, batch *vector.Batch) error {
+		return spillers[worker].Add(ctx, batch)
+	})
 	if err != nil {
 		return err
 	}

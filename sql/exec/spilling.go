@@ -15,11 +15,12 @@ type spillSpace struct {
 	file    *spill.File
 	profile *Profile
 	node    plan.Node
+	noted   int64 // The spilled bytes that the profile has.
 }
 
 func (e *execution) newSpillSpace(node plan.Node, purpose string) *spillSpace {
 	share := e.Budget.Share(purpose)
-	return &spillSpace{share, spill.NewFile(share), e.Profile, node}
+	return &spillSpace{Share: share, file: spill.NewFile(share), profile: e.Profile, node: node}
 }
 
 func (s *spillSpace) newStore() *spill.Store { return spill.NewStore(s.file) }
@@ -28,10 +29,15 @@ func (s *spillSpace) newStore() *spill.Store { return spill.NewStore(s.file) }
 func (s *spillSpace) close() {
 	s.file.Close()
 	s.Release()
-	if bytes := s.Spilled(); bytes > 0 {
-		s.profile.note(s.node, "spilled by "+s.Purpose()+": "+memory.FormatSize(bytes))
+	if bytes := s.Spilled(); bytes > s.noted && s.profile != nil {
+		s.profile.add(spillTally{s.node}, Measure{Rows: bytes - s.noted})
+		s.profile.note(s.node, "spilled: "+memory.FormatSize(s.profile.Of(spillTally{s.node}).Rows))
+		s.noted = bytes
 	}
 }
+
+// spillTally is where a profile adds up the bytes of a node's spaces, as if they were rows.
+type spillTally struct{ plan.Node }
 
 // replay pushes blocks from all workers, in no order.
 func (e *execution) replay(ctx context.Context, node plan.Node, blocks []spill.Block, out sink) error {
