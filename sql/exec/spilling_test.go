@@ -97,7 +97,7 @@ var spillers = map[string]func(*query, plan.Node) plan.Node{
 		value := input.Columns()[1]
 		return &plan.Aggregate{
 			Input: input, Keys: computed(input.Columns()[0]),
-			Calls: []plan.AggregateCall{q.call("count", true, value), q.call("sum", false, value)},
+			Calls: []plan.AggregateCall{q.call("sum", true, value), q.call("count", false, value)},
 		}
 	},
 	joinPurpose: func(q *query, input plan.Node) plan.Node {
