@@ -40,12 +40,17 @@ type sectionScan struct {
 	lone  sync.Map     // Of a section that is folded: from a file to a function that narrows it, once.
 }
 
-// ladder is the rungs that look into a file, cheapest first.
-var ladder = []struct {
+type fileRung struct {
 	rung    rung
 	narrow  datafile.Narrowing
 	isIndex bool
-}{
+}
+
+// cachedLadder searches early: pages that are decoded already make that the cheapest rung.
+var cachedLadder = []fileRung{ladder[0], ladder[4], ladder[1], ladder[2], ladder[3]}
+
+// ladder is the rungs that look into a file, cheapest first.
+var ladder = [...]fileRung{
 	{byFileIndex, (*datafile.Handle).ByFileIndex, true},
 	{byRowGroup, (*datafile.Handle).ByRowGroups, false},
 	{byBloomFilter, (*datafile.Handle).ByBloomFilters, true},
@@ -106,8 +111,12 @@ func (s *Scan) narrow(f *fileScan) (rows rowset.Set, err error) {
 	}
 	static := s.plan.predicate.Simplify(f.Stats)
 	runtime := s.runtimePredicate(f.filters).Simplify(f.Stats)
-	for _, step := range ladder {
-		if step.isIndex && s.request.WithoutIndexes {
+	steps := ladder[:]
+	if cache.From(s.ctx) != nil {
+		steps = cachedLadder
+	}
+	for _, step := range steps {
+		if len(rows) == 0 || step.isIndex && s.request.WithoutIndexes {
 			continue
 		}
 		own, both := static, runtime

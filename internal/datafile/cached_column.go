@@ -107,12 +107,29 @@ func (c *cachedColumn) Pages(ctx context.Context, rows rowset.Set, visit format.
 		return err
 	}
 	return eachAmong(groups, rows, func(group *Page) error {
-		pages, err := c.stretches(ctx, firstPageStatsFact-group.Rows.From, group.Rows, format.Column.Pages)
+		pages, err := c.pagesOf(ctx, group)
 		if err != nil {
 			return err
 		}
 		return eachAmong(pages, rows, visiting(visit))
 	})
+}
+
+func (c *cachedColumn) pagesOf(ctx context.Context, group *Page) ([]Page, error) {
+	return c.stretches(ctx, firstPageStatsFact-group.Rows.From, group.Rows, format.Column.Pages)
+}
+
+func (c *cachedColumn) allPages(ctx context.Context) (all []Page, _ error) {
+	groups, err := c.rowGroups(ctx)
+	if len(groups) == 1 {
+		return c.pagesOf(ctx, &groups[0])
+	}
+	for i := 0; i < len(groups) && err == nil; i++ {
+		var pages []Page
+		pages, err = c.pagesOf(ctx, &groups[i])
+		all = append(all, pages...)
+	}
+	return all, err
 }
 
 func (c *cachedColumn) PageAround(ctx context.Context, row int64) (rowset.Range, error) {

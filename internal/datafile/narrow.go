@@ -48,10 +48,14 @@ func (h *Handle) Certain(ctx context.Context, rows rowset.Set, field int, domain
 }
 
 // Pages lists the pages of a field that hold any of rows, or none if their statistics do not speak for the field.
+// They must not be changed.
 func (h *Handle) Pages(ctx context.Context, rows rowset.Set, field int) (pages []Page, err error) {
 	column, err := h.trusted(ctx, field)
 	if column == nil {
 		return nil, err
+	}
+	if kept, ok := column.(*cachedColumn); ok && rows.Len() == h.Rows {
+		return kept.allPages(ctx)
 	}
 	err = column.Pages(ctx, rows, func(rows rowset.Range, stats predicate.Stats) { pages = append(pages, Page{rows, stats}) })
 	return pages, err
