@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/predicate"
@@ -54,7 +55,8 @@ type execution struct {
 
 	mu       sync.Mutex
 	cleanups []func()
-	blooms   []int // The slots that have had a bloom filter.
+	blooms   []int        // The slots that have had a bloom filter.
+	pages    *cache.Cache // Of the columns that several scans read.
 }
 
 func run(ctx context.Context, statement Statement, files []fileList, out func(int, *vector.Batch) error) (err error) {

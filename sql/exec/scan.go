@@ -43,7 +43,7 @@ func (s *scanOperator) run(ctx context.Context, d demand, out sink) error {
 	}
 	request := s.request(d)
 	// Cancelling the scan's context is what stops the other readers when one worker's push fails.
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(s.sharingPages(ctx))
 	defer cancel()
 	newReader, stop, err := s.files.start(ctx, request)
 	if err != nil {

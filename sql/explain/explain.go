@@ -15,6 +15,13 @@ import (
 
 // Lines describes a plan, and with a profile also what it did when it ran. The lines are not escaped.
 func Lines(query *plan.Query, files []*scan.Plan, profile *exec.Profile) []string {
+	p := newPrinter(query, files, profile)
+	p.lines = []string{"RESULT: " + list(query.Output, func(c plan.Column) string { return c.Name }), "|"}
+	p.tree(query.Root, "", "")
+	return p.lines
+}
+
+func newPrinter(query *plan.Query, files []*scan.Plan, profile *exec.Profile) *printer {
 	p := &printer{
 		files: files, profile: profile,
 		numbers: map[plan.Node]int{}, scans: map[int]*plan.Scan{},
@@ -26,9 +33,7 @@ func Lines(query *plan.Query, files []*scan.Plan, profile *exec.Profile) []strin
 		p.noteName(column.Ref())
 	}
 	p.qualifyNames()
-	p.lines = []string{"RESULT: " + list(query.Output, func(c plan.Column) string { return c.Name }), "|"}
-	p.tree(query.Root, "", "")
-	return p.lines
+	return p
 }
 
 type printer struct {

@@ -26,6 +26,7 @@ func (p *printer) describeScan(b *block, n *plan.Scan) {
 	b.add("predicates", conjunction(n.Filters))
 	p.describeLive(b, n)
 	b.add("limit", positive(n.Limit))
+	b.add("decoded once", strings.Join(n.Reread, ", "))
 	b.add("planned", fmt.Sprintf("manifests=%d/%d, files=%d/%d, rows=%d",
 		report.ManifestsRead, report.Manifests, report.FilesPlanned, report.FilesTotal, report.RowsPlanned))
 	b.add("cardinality", estimate(n.Estimated))
