@@ -32,7 +32,10 @@ FOLDS: dict[str, tuple[Type, dict[str, object]]] = {
             "count-limit": 6,
         },
     ),
-    "patched": (array(LINE), {"aggregate-function": "nested_partial_update", "nested-key": "id", "ignore-retract": True}),
+    "patched": (
+        array(LINE),
+        {"aggregate-function": "nested_partial_update", "nested-key": "id", "ignore-retract": True},
+    ),
     "last": (row(a="INT", b=array("INT")), {"aggregate-function": "last_non_null_value"}),
 }
 

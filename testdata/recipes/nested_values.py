@@ -32,7 +32,9 @@ def random_type(random: Random, depth: int) -> Type:
         return random.choice([*SCALARS.values(), "INT", "INT", "STRING", "BIGINT", "INT NOT NULL"])
     inner = random_type(random, depth - 1)
     wide = row(a=random_type(random, random.randrange(depth)), b=inner, c="INT")
-    return random.choice([array(inner), array(inner), mapping(random.choice(KEYS), inner), wide, wide, multiset("STRING")])
+    return random.choice(
+        [array(inner), array(inner), mapping(random.choice(KEYS), inner), wide, wide, multiset("STRING")]
+    )
 
 
 def random_json(random: Random, depth: int = 2) -> Any:
@@ -43,7 +45,11 @@ def random_json(random: Random, depth: int = 2) -> Any:
     if random.random() < 0.2:
         return [random_json(random, depth - 1) for _ in range(random.randrange(3))]
     common = {"id": random.randrange(99), "name": random.choice(WORDS), "price": random.randrange(999) / 4}
-    members = {**common, "tags": random.sample(WORDS, 2), random.choice(["id", "x", "湖"]): random_json(random, depth - 1)}
+    members = {
+        **common,
+        "tags": random.sample(WORDS, 2),
+        random.choice(["id", "x", "湖"]): random_json(random, depth - 1),
+    }
     return {key: value for key, value in members.items() if random.random() < 0.85}
 
 

@@ -150,7 +150,7 @@ func TestOlderFormsOfLists(t *testing.T) {
 		root, _ := group("table", required, c.node).(*schema.GroupNode)
 		w := file.NewParquetWriter(&out, root, file.WithWriterProps(arrowparquet.NewWriterProperties(
 			arrowparquet.WithDataPageSize(1), arrowparquet.WithDictionaryDefault(false))))
-		rowGroup := w.AppendRowGroup()
+		rowGroup := must[file.SerialRowGroupWriter](t)(w.AppendRowGroupChecked())
 		column, _ := must[file.ColumnChunkWriter](t)(rowGroup.NextColumn()).(*file.Int32ColumnChunkWriter)
 		must[int64](t)(column.WriteBatch([]int32{1}, []int16{0, 1}, []int16{0, 0}))
 		must[int64](t)(column.WriteBatch([]int32{2, 3}, []int16{1, 1}, []int16{1, 1}))
