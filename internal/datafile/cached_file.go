@@ -29,6 +29,13 @@ func throughCache(ctx context.Context, name string, rows int64, open func() (for
 }
 
 func (f *cachedFile) Column(name string, t types.Type) (format.Column, error) {
+	if !cache.KeepsColumn(f.ctx, name) {
+		file, err := f.stored.Get(f.open)
+		if err != nil {
+			return nil, err
+		}
+		return file.Column(name, t)
+	}
 	return &cachedColumn{file: f, name: name, kind: t, id: name + "\x00" + t.String()}, nil
 }
 

@@ -10,7 +10,11 @@ import (
 
 const (
 	// minEagerRows is the fewest rows that are worth grouping twice.
-	minEagerRows = 1000
+	minEagerRows = 1 << 14
+	// eagerMargin is the share of the work that grouping first must be estimated to save.
+	eagerMargin = 0.2
+	// codedGroups is the most groups whose strings are taken to come as codes, which cost no more than numbers.
+	codedGroups = 256
 	// cachedGroups is the most groups that stay in the processor's cache; each row of more costs missCost.
 	cachedGroups, missCost = 1 << 14, 4
 	// newGroupCost is what a group costs to make and to produce.
@@ -126,7 +130,9 @@ func (o *optimizer) withoutProjections(n *plan.Aggregate) *plan.Aggregate {
 func groupingCost(keys []*expr.Expr, calls int, groups float64) float64 {
 	cost := 1 + float64(calls)/2
 	for _, key := range keys {
-		cost += widthOf(key.Type)
+		if cost++; groups > codedGroups {
+			cost += widthOf(key.Type) - 1
+		}
 	}
 	if groups > cachedGroups {
 		cost += missCost
@@ -191,7 +197,7 @@ func (c *eagerChoice) consider(s site) {
 	}
 	groups := c.groupsOf(expressionsOf(keys), rows, s.kept)
 	above := max(rows, c.rowsOf(c.top.Input)) * (c.rowCost + float64(len(s.joins))*(probeCost+outputCost))
-	saving := above*(1-groups/rows) - rows*groupingCost(expressionsOf(keys), len(split.partial), groups) - groups*newGroupCost
+	saving := above*(1-eagerMargin-groups/rows) - rows*groupingCost(expressionsOf(keys), len(split.partial), groups) - groups*newGroupCost
 	if saving > c.saving && 2*groups < rows && rows >= minEagerRows || c.split == nil && c.settings.AlwaysEager {
 		c.site, c.split, c.keys, c.saving, c.reduction = s, split, keys, saving, groups/max(1, rows)
 	}

@@ -41,6 +41,13 @@ var hugeStatements = map[string]func(n int) string{
 		return "SELECT * FROM (SELECT " + repeated(n, ",", func(i int) string { return fmt.Sprintf("a.v + %d AS c%d", i, i) }) +
 			" FROM lefts a JOIN rights b ON a.k = b.k) t WHERE " + repeated(n, " AND ", func(i int) string { return fmt.Sprintf("c%d > 0", i) }) + " ORDER BY c0 LIMIT 3"
 	},
+	"subqueries": func(n int) string {
+		return "SELECT 1 FROM lefts a WHERE " + repeated(n/50, " AND ", func(i int) string { return fmt.Sprintf("k IN (SELECT k FROM rights WHERE v > %d)", i) })
+	},
+	"branches": func(n int) string {
+		return "SELECT * FROM (" + repeated(n/10, " UNION ALL ", func(i int) string { return fmt.Sprint("SELECT k, ", i, " AS tag FROM lefts") }) +
+			") u JOIN rights USING (k) WHERE tag > 3"
+	},
 	"doubling queries": func(n int) string {
 		return "SELECT * FROM " + strings.Repeat("(SELECT f + f AS f FROM ", n/4) + "lefts" + strings.Repeat(") t", n/4) + " WHERE f > 0"
 	},
@@ -73,7 +80,7 @@ func chainOf(tables int) string {
 }
 
 func TestConnectedTablesNeedNoCrossJoin(t *testing.T) {
-	for _, tables := range []int{4, 10, 12, 64} {
+	for _, tables := range []int{4, 10, 12, 30, 64, 200} {
 		joins := 0
 		for _, node := range nodesOf(optimized(t, chainOf(tables), plan.DefaultSettings(1)).Query.Root) {
 			if join, ok := node.(*plan.Join); ok && len(join.Keys) == 1 {

@@ -74,6 +74,9 @@ func (o *optimizer) moveConditions() {
 func (o *optimizer) arrangeJoins() {
 	o.defineColumns()
 	clear(o.fallible)
+	if len(o.scans) > maxLeaves {
+		o.connectLongChains(&o.query.Root, false)
+	}
 	o.orderJoins(&o.query.Root)
 	each(o.query.Root, o.findKeys)
 }

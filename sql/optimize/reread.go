@@ -9,8 +9,8 @@ import (
 const (
 	// minRereadRows is the fewest rows of a table for which keeping pages is worth setting up.
 	minRereadRows = 1 << 16
-	// keptValueBytes is about what a decoded number takes.
-	keptValueBytes = 4
+	// keptValueBytes is about what a decoded number takes, with its NULL flag.
+	keptValueBytes = 5
 )
 
 // shareDecoding marks the columns that several scans of one table decode, so that they can do it once.
