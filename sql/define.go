@@ -11,6 +11,7 @@ import (
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/sql/ddl"
+	"github.com/tarnlake/tarn/sql/infoschema"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
@@ -27,7 +28,9 @@ func changesDefinitions(statement syntax.Statement) bool {
 func (s *Session) define(ctx context.Context, statement syntax.Statement, result *Result) error {
 	switch d := statement.(type) {
 	case *syntax.CreateDatabase:
-		if d.Described {
+		if infoschema.Is(d.Name.Text) {
+			return blame(d.Name.Position, excuse(fmt.Errorf("the database %q %w", d.Name.Text, catalog.ErrExists), catalog.ErrExists, d.IfNotExists))
+		} else if d.Described {
 			result.notify("a database is only a folder, so its comment and properties are not kept")
 		}
 		err := s.catalog.CreateDatabase(ctx, d.Name.Text)
@@ -92,7 +95,7 @@ func (s *Session) fullName(name syntax.TableName) (catalog.Name, error) {
 		return full, err
 	} else if full.Database == "" {
 		return full, fmt.Errorf("no database is selected for table %q: write database.%s, or run USE database first", name.Name, name.Name)
-	} else if strings.Contains(name.Name, "$") {
+	} else if strings.Contains(name.Name, "$") || infoschema.Is(full.Database) {
 		return full, fmt.Errorf("%s can only be read", full)
 	}
 	return full, nil
@@ -165,12 +168,19 @@ func (s *Session) sources(ctx context.Context, c *syntax.CreateTable, result *Re
 
 func (s *Session) showCreateTable(ctx context.Context, table syntax.Table, result *Result) error {
 	schema, err := s.definition(ctx, table)
+	if name := table.Name; s.client.MySQL && (strings.Contains(name.Name, "$") || infoschema.Is(cmp.Or(name.Database, s.database))) {
+		schema, err = s.namedSchema(ctx, name, result) // The client has no other way to learn the columns.
+	}
 	if errors.Is(err, catalog.ErrMissing) && s.showCreateView(ctx, table, result) == nil {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return s.listDefinition(result, "Table", table.Name.Name, ddl.Render(table.Name.Name, schema, s.variables.zone))
+	render := ddl.Render
+	if s.client.MySQL {
+		render = ddl.RenderForMySQL
+	}
+	return s.listDefinition(result, "Table", table.Name.Name, render(table.Name.Name, schema, s.variables.zone))
 }
 
 func (s *Session) listDefinition(result *Result, kind, name, text string) error {

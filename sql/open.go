@@ -9,6 +9,7 @@ import (
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/scan"
+	"github.com/tarnlake/tarn/sql/infoschema"
 	"github.com/tarnlake/tarn/sql/plan"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
@@ -17,11 +18,13 @@ import (
 type opener struct {
 	session   *Session
 	variables variables
+	result    *Result       // Nil if no rows will be read.
 	opened    []*scan.Table // By [plan.Table.Index].
 	defining  catalog.Name  // A view that is being made, and so cannot be read.
 }
 
 func (o *opener) binding(ctx context.Context, result *Result) plan.Context {
+	o.result = result
 	binding := o.session.bindContext(o.variables, result.parameters...)
 	binding.Open = func(names []syntax.TableName) ([]plan.Table, error) { return o.openAll(ctx, names) }
 	return binding
@@ -53,9 +56,12 @@ func (o *opener) openAll(ctx context.Context, names []syntax.TableName) ([]plan.
 
 // open returns no stored table for a view.
 func (o *opener) open(ctx context.Context, name syntax.TableName) (plan.Table, *scan.Table, error) {
-	table, err := o.session.openTable(ctx, name, o.variables)
+	table, err := o.openAny(ctx, name)
 	if err == nil {
 		return plan.Table{Name: table.Name(), Fields: table.Schema().Fields, Schema: table.Schema(), Hidden: table.Hidden()}, table, nil
+	}
+	if infoschema.Is(name.Database) {
+		return plan.Table{}, nil, err
 	}
 	full := catalog.Name{Database: name.Database, Table: name.Name}
 	view, err := o.session.viewInstead(ctx, name, err)

@@ -3,6 +3,7 @@ package sql
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +31,31 @@ func parameters(statement *Statement, arguments []any, zone *time.Location) ([]*
 		}
 	}
 	return literals, nil
+}
+
+// Repeated returns an INSERT of one row as a statement that takes its arguments several times over, and so commits
+// once. It returns nil for other statements, and where a parameter is only part of a value.
+func (s *Statement) Repeated(times int) *Statement {
+	insert, ok := s.parsed.(*syntax.Insert)
+	if !ok || len(insert.Rows) != 1 || insert.Overwrite {
+		return nil
+	}
+	longer, repeated := *insert, *s
+	longer.Rows, repeated.parsed, repeated.parameters = nil, &longer, 0
+	for round := range times {
+		row := syntax.Row{Position: insert.Rows[0].Position, Values: slices.Clone(insert.Rows[0].Values)}
+		for i, value := range row.Values {
+			if parameter, ok := value.(*syntax.Parameter); ok {
+				row.Values[i] = &syntax.Parameter{Position: parameter.Position, Index: round*s.parameters + parameter.Index}
+				repeated.parameters++
+			}
+		}
+		longer.Rows = append(longer.Rows, row)
+		if repeated.parameters != (round+1)*s.parameters {
+			return nil
+		}
+	}
+	return &repeated
 }
 
 func literalOf(argument any, zone *time.Location) (*expr.Expr, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,30 +26,42 @@ type Client struct {
 	ReadOnly   bool   // It may not change rows, tables or files.
 	Privileged bool   // It may see and kill the statements of other users.
 	Disconnect func() // Called when the session is killed; it may be nil.
+
+	ID     int64             // From [Warehouse.ReserveID], or zero.
+	MySQL  bool              // It parses DESCRIBE and SHOW CREATE TABLE, and so needs them in MySQL's form.
+	Limits map[string]string // The server's, as the values of MySQL's variables such as max_allowed_packet.
 }
 
 // sessionList is the sessions of a warehouse's clients.
 type sessionList struct {
 	mu     sync.Mutex
-	lastID int64
+	lastID atomic.Int64
 	byID   map[int64]*Session
 }
 
 // Connect is [Warehouse.NewSession] for a client of a server. The session has an id, shows among the processes, and must
 // be closed.
 func (w *Warehouse) Connect(ctx context.Context, client Client, database string) (*Session, error) {
-	s, err := w.NewSession(ctx, database)
+	s, err := w.NewSession(ctx, "")
+	if err == nil && database != "" {
+		err = s.Use(ctx, database)
+	}
 	if err != nil {
 		return nil, err
 	}
-	list := w.sessions
-	list.mu.Lock()
-	defer list.mu.Unlock()
-	list.lastID++
-	s.client, s.id, list.byID[list.lastID] = client, list.lastID, s
+	if s.client, s.id = client, client.ID; s.id == 0 {
+		s.id = w.ReserveID()
+	}
+	s.variables = s.initialVariables()
 	s.note(nil)
+	w.sessions.mu.Lock()
+	defer w.sessions.mu.Unlock()
+	w.sessions.byID[s.id] = s
 	return s, nil
 }
+
+// ReserveID returns an id for a [Client] that must be told it before it logs in.
+func (w *Warehouse) ReserveID() int64 { return w.sessions.lastID.Add(1) }
 
 // ID returns the number by which KILL knows a session from [Warehouse.Connect].
 func (s *Session) ID() int64 { return s.id }
@@ -86,7 +99,9 @@ type Process struct {
 	Elapsed              time.Duration // Since it began its last statement.
 }
 
-func (s *Session) maySee(other *Session) bool { return s.client.Privileged || s.client.User == other.client.User }
+func (s *Session) maySee(other *Session) bool {
+	return s.client.Privileged || s.client.User == other.client.User
+}
 
 // Processes lists the sessions that s may see, by id.
 func (s *Session) Processes() (all []Process) {

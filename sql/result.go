@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
+	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/sql/expr"
 )
 
@@ -29,9 +31,12 @@ type Result struct {
 	meter     meter
 	taken     atomic.Bool
 	notices   []string
+	noticing  sync.Mutex
+	shown     *scan.Table       // The rows of a SHOW with WHERE.
 	asTable   arrowbatch.Source // Stands in for source in the table format, whose cells have one line.
 
 	text       string
+	writes     bool
 	parameters []*expr.Expr
 	cache      *cache.Cache // Nil for a statement that writes, which must see the files themselves.
 	mostMemory int64
@@ -40,9 +45,9 @@ type Result struct {
 }
 
 func (s *Session) newResult(statement *Statement) *Result {
-	r := &Result{variables: s.variables, text: statement.text, mostMemory: s.warehouse.mostMemory}
+	r := &Result{variables: s.variables, text: statement.text, writes: statement.Writes(), mostMemory: s.warehouse.mostMemory}
 	r.meter.start = time.Now().Add(-statement.parsing)
-	if r.killed, r.kill = context.WithCancel(context.Background()); !statement.Writes() {
+	if r.killed, r.kill = context.WithCancel(context.Background()); !r.writes {
 		r.cache = s.warehouse.cache
 	}
 	return r
@@ -74,10 +79,16 @@ func (r *Result) Notices() []string {
 			}
 		}
 	}
+	r.noticing.Lock()
+	defer r.noticing.Unlock()
 	return append(notices, r.notices...)
 }
 
-func (r *Result) notify(notices ...string) { r.notices = append(r.notices, notices...) }
+func (r *Result) notify(notices ...string) {
+	r.noticing.Lock()
+	defer r.noticing.Unlock()
+	r.notices = append(r.notices, notices...)
+}
 
 // Stats returns what the statement has done so far. Any goroutine may call it at any time, to show progress.
 func (r *Result) Stats() Stats { return r.meter.read() }
@@ -98,6 +109,12 @@ func (r *Result) Records(ctx context.Context) (array.RecordReader, error) {
 
 // Fields is [Result.Columns] for Tarn's own front ends.
 func (r *Result) Fields() []types.Field { return r.columns }
+
+// Zone returns the time_zone in which the result's zoned timestamps are shown.
+func (r *Result) Zone() *time.Location { return r.variables.zone }
+
+// Workers bounds the numbers that [Result.Each] gives its goroutines.
+func (r *Result) Workers() int { return r.variables.Threads }
 
 // Each is [Result.Records] for Tarn's own front ends. It pushes batches from several goroutines at once, each with its
 // own number, or from one at a time if the rows are ordered.

@@ -1,9 +1,11 @@
 package sql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/tarnlake/tarn/internal/cache"
@@ -20,10 +22,9 @@ func (r *Result) within(ctx context.Context, phase func(context.Context) error) 
 	if r.killed.Err() != nil {
 		return ErrKilled
 	}
-	if seconds := r.variables.timeoutSeconds; seconds > 0 {
+	if limit := r.timeout(); limit > 0 {
 		var stop func()
-		late := fmt.Errorf("%w (%d s)", ErrTimeout, seconds)
-		ctx, stop = context.WithDeadlineCause(ctx, r.meter.start.Add(time.Duration(seconds)*time.Second), late)
+		ctx, stop = context.WithDeadlineCause(ctx, r.meter.start.Add(limit), fmt.Errorf("%w (%g s)", ErrTimeout, limit.Seconds()))
 		defer stop()
 	}
 	if r.cache != nil && r.variables.cached {
@@ -37,6 +38,18 @@ func (r *Result) within(ctx context.Context, phase func(context.Context) error) 
 		return cause
 	}
 	return err
+}
+
+// timeout is the shorter of query_timeout and, unless the statement writes, MySQL's max_execution_time.
+func (r *Result) timeout() time.Duration {
+	limit := time.Duration(r.variables.timeoutSeconds) * time.Second
+	if r.variables.client == nil || r.writes {
+		return limit
+	}
+	if other := time.Duration(min(r.variables.clientNumber("max_execution_time"), math.MaxInt32)) * time.Millisecond; other > 0 {
+		return min(cmp.Or(limit, other), other)
+	}
+	return limit
 }
 
 // budget returns the statement's memory, which is at most the warehouse's.

@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +27,9 @@ type Session struct {
 	client   Client
 	id       int64
 	activity atomic.Pointer[activity]
+
+	transaction transaction
+	diagnostics diagnostics
 }
 
 // Database returns the current database, or "" if there is none.
@@ -40,13 +44,13 @@ func (s *Session) Set(name, value string) error {
 	return v.assign(&s.variables, value)
 }
 
-// Use changes the current database, as USE does.
+// Use changes the current database, as USE does. Its name may start with the catalog's and a dot.
 func (s *Session) Use(ctx context.Context, database string) error {
-	if err := catalog.CheckDatabase(ctx, s.catalog, database); err != nil {
-		return err
+	database, err := s.existingDatabase(ctx, database)
+	if err == nil {
+		s.database = database
 	}
-	s.database = database
-	return nil
+	return err
 }
 
 // Zone returns the session's time_zone.
@@ -67,8 +71,10 @@ func (s *Session) Query(ctx context.Context, text string, arguments ...any) (*Re
 // Each ? takes an argument: nil, a bool, an integer, a float, a string, a []byte, a [time.Time], a [Number] or a [Typed].
 func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...any) (_ *Result, err error) {
 	defer fault.Recover(&err)
-	if s.client.ReadOnly && statement.Writes() {
-		return nil, errCannotWrite
+	if statement.Writes() {
+		if err := s.checkWritable(); err != nil {
+			return nil, err
+		}
 	}
 	result := s.newResult(statement)
 	if result.parameters, err = parameters(statement, arguments, s.variables.zone); err != nil {
@@ -76,6 +82,12 @@ func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...an
 	}
 	s.note(result)
 	err = result.within(ctx, func(ctx context.Context) error { return s.start(ctx, statement.parsed, result) })
+	if statement.Writes() && !changesDefinitions(statement.parsed) {
+		s.noteWrite(err)
+	}
+	if !showsDiagnostics(statement.parsed) {
+		s.diagnostics = diagnostics{result, err}
+	}
 	if err != nil || !statement.HasRows() {
 		result.meter.stop()
 		s.note(result)
@@ -91,22 +103,20 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 		return s.change(ctx, statement, result)
 	} else if changesDefinitions(statement) {
 		return s.define(ctx, statement, result)
+	} else if steers(statement) {
+		return s.steer(ctx, statement, result)
 	}
 	switch statement := statement.(type) {
 	case *syntax.Select:
-		return s.query(ctx, statement, result)
+		return s.query(ctx, s.limited(statement), result)
 	case *syntax.Explain:
 		return s.explain(ctx, statement, result)
 	case *syntax.CallProcedure:
 		return s.call(ctx, statement, result)
-	case *syntax.Use:
-		return s.Use(ctx, statement.Database)
-	case *syntax.Set:
-		changed, err := s.assigned(statement.Assignments, result.parameters)
-		if err == nil {
-			s.variables = changed
-		}
-		return err
+	case *syntax.Filtered:
+		return s.showWhere(ctx, statement, result)
+	case *syntax.ShowListing:
+		return s.showListing(ctx, statement, result)
 	case *syntax.ShowDatabases:
 		return s.showDatabases(ctx, statement, result)
 	case *syntax.ShowTables:
@@ -126,7 +136,7 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 	case *syntax.ShowGroups:
 		return s.showGroups(ctx, result)
 	case *syntax.Describe:
-		return s.describe(ctx, statement.Table, result)
+		return s.describe(ctx, statement, result)
 	default:
 		return fmt.Errorf("a session cannot run a %T", statement)
 	}
@@ -140,7 +150,7 @@ func (s *Session) assigned(assignments []syntax.Assignment, parameters []*expr.E
 		if err != nil {
 			return changed, assignment.Errorf("%w", err)
 		}
-		value := v.defaultText()
+		value := v.text(s.initialVariables())
 		if assignment.Value != nil {
 			literal, err := plan.BindConstant(assignment.Value, s.bindContext(changed, parameters...))
 			if err != nil {
@@ -160,7 +170,13 @@ func (s *Session) bindContext(v variables, parameters ...*expr.Expr) plan.Contex
 		Zone: v.zone, Now: time.Now(), Database: s.database, User: s.client.User, ConnectionID: s.id,
 		MemoryLimit: min(v.memoryLimit, s.warehouse.mostMemory), StrictCast: v.strictCast,
 	}
-	return plan.Context{Env: env, Variable: v.literal, Parameters: parameters, Catalog: s.warehouse.name}
+	variable := func(name string) (*expr.Expr, error) {
+		if name, global := strings.CutPrefix(name, syntax.GlobalPrefix); global {
+			return s.initialVariables().literal(name)
+		}
+		return v.literal(name)
+	}
+	return plan.Context{Env: env, Variable: variable, Parameters: parameters, Catalog: s.warehouse.name}
 }
 
 // checkCatalog refuses the name of another catalog.

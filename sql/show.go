@@ -14,6 +14,7 @@ import (
 	"github.com/tarnlake/tarn/sql/aggregate"
 	"github.com/tarnlake/tarn/sql/expr"
 	"github.com/tarnlake/tarn/sql/function"
+	"github.com/tarnlake/tarn/sql/infoschema"
 	"github.com/tarnlake/tarn/sql/plan"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
@@ -21,23 +22,36 @@ import (
 var errNoDatabase = errors.New("no database is selected: name one, or run USE database first")
 
 func (s *Session) showDatabases(ctx context.Context, show *syntax.ShowDatabases, result *Result) error {
+	if err := s.checkCatalog(show.Catalog); err != nil {
+		return err
+	}
 	names, err := s.catalog.Databases(ctx)
 	if err != nil {
 		return err
+	} else if s.client.MySQL {
+		names = slices.Compact(slices.Sorted(slices.Values(append(names, infoschema.Name))))
 	}
 	return s.list(result, textColumns("Database"), oneColumn(names), show.Like)
 }
 
 func (s *Session) showTables(ctx context.Context, show *syntax.ShowTables, result *Result) error {
-	database := cmp.Or(show.Database, s.database)
+	database := s.warehouse.bareDatabase(cmp.Or(show.Database, s.database))
 	if database == "" {
 		return errNoDatabase
 	}
-	names, _, err := s.tablesAndViews(ctx, database)
+	relations, err := s.Relations(ctx, database)
 	if err != nil {
 		return err
 	}
-	return s.list(result, textColumns("Tables_in_"+database), oneColumn(names), show.Like)
+	columns := textColumns("Tables_in_" + database)
+	if show.Full {
+		columns = append(columns, textColumns("Table_type")...)
+	}
+	var rows [][]string
+	for _, relation := range relations {
+		rows = append(rows, []string{relation.Name, infoschema.TableType(database, relation)}[:len(columns)])
+	}
+	return s.list(result, columns, rows, show.Like)
 }
 
 func (s *Session) showFunctions(show *syntax.ShowFunctions, result *Result) error {
@@ -58,23 +72,23 @@ func lowered(pattern *string) *string {
 
 func (s *Session) showVariables(show *syntax.ShowVariables, result *Result) error {
 	var rows [][]string
-	for _, v := range variableTable() {
-		value, original := v.text(s.variables), v.defaultText()
+	initial, current := s.initialVariables(), s.variables
+	if show.Global {
+		current = initial
+	}
+	for _, v := range allVariables() {
+		value, original := v.text(current), v.text(initial)
 		rows = append(rows, []string{v.name, value, original, choose(value != original, "1", "0")})
 	}
 	return s.list(result, textColumns("Variable_name", "Value", "Default_Value", "Changed"), rows, lowered(show.Like))
 }
 
-func (s *Session) describe(ctx context.Context, name syntax.TableName, result *Result) error {
-	if name.Database = cmp.Or(name.Database, s.database); name.Database == "" {
-		return errNoDatabase
-	}
-	if err := s.checkCatalog(name.Catalog); err != nil {
-		return err
-	}
-	schema, err := s.visibleSchema(ctx, name, result)
+func (s *Session) describe(ctx context.Context, describe *syntax.Describe, result *Result) error {
+	schema, err := s.namedSchema(ctx, describe.Table, result)
 	if err != nil {
 		return err
+	} else if describe.Full || s.client.MySQL {
+		return s.listLike(result, s.information(result).Describe(schema, describe.Full), describe.Like)
 	}
 	var rows [][]string
 	for i, field := range schema.Fields {
@@ -83,7 +97,18 @@ func (s *Session) describe(ctx context.Context, name syntax.TableName, result *R
 			choose(slices.Contains(schema.PrimaryKeys, field.Name), "true", "false"), roles(schema, i), field.Comment,
 		})
 	}
-	return s.list(result, textColumns("Field", "Type", "Null", "Key", "Extra", "Comment"), rows, nil)
+	return s.list(result, textColumns("Field", "Type", "Null", "Key", "Extra", "Comment"), rows, describe.Like)
+}
+
+// namedSchema is visibleSchema for a name as it was written.
+func (s *Session) namedSchema(ctx context.Context, name syntax.TableName, result *Result) (*snapshot.Schema, error) {
+	if name.Database = s.warehouse.bareDatabase(cmp.Or(name.Database, s.database)); name.Database == "" {
+		return nil, errNoDatabase
+	}
+	if err := s.checkCatalog(name.Catalog); err != nil {
+		return nil, err
+	}
+	return s.visibleSchema(ctx, name, result)
 }
 
 // visibleSchema returns a table's schema without its hidden columns, or a schema of just a view's columns.
@@ -130,21 +155,23 @@ func choose(condition bool, yes, no string) string {
 // list makes result the rows whose first cell is LIKE pattern, if there is one.
 func (s *Session) list(result *Result, columns []types.Field, rows [][]string, pattern *string) error {
 	var kept [][]string
-	env := s.bindContext(s.variables).Env
 	for _, row := range rows {
-		if pattern != nil {
-			matches, err := expr.Call(env, "like", textLiteral(row[0]), textLiteral(*pattern))
-			if err != nil {
-				return err
-			}
-			if matches.Value != types.BoolValue(true) {
-				continue
-			}
+		if matches, err := s.like(row[0], pattern); err != nil {
+			return err
+		} else if matches {
+			kept = append(kept, row)
 		}
-		kept = append(kept, row)
 	}
 	result.columns, result.source = columns, textSource(kept)
 	return nil
+}
+
+func (s *Session) like(text string, pattern *string) (bool, error) {
+	if pattern == nil {
+		return true, nil
+	}
+	matches, err := expr.Call(s.bindContext(s.variables).Env, "like", textLiteral(text), textLiteral(*pattern))
+	return err == nil && matches.Value == types.BoolValue(true), err
 }
 
 func textLiteral(text string) *expr.Expr {

@@ -43,12 +43,7 @@ func (s *Statement) Writes() bool {
 
 // HasRows reports whether the statement gives a table of rows. SET and USE do not.
 func (s *Statement) HasRows() bool {
-	switch s.parsed.(type) {
-	case *syntax.Set, *syntax.Use:
-		return false
-	default:
-		return !changesRows(s.parsed) && !changesDefinitions(s.parsed)
-	}
+	return !steers(s.parsed) && !changesRows(s.parsed) && !changesDefinitions(s.parsed)
 }
 
 // CreatesDatabase reports whether the statement is CREATE DATABASE, which can start a warehouse.
@@ -68,6 +63,9 @@ func Statements(script string) iter.Seq2[*Statement, error] {
 				parsed, err, _ := next()
 				return parsed, err
 			})
+			if statement != nil {
+				statement.text = script
+			}
 			if statement == nil && err == nil || !yield(statement, err) || err != nil {
 				return
 			}

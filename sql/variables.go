@@ -26,6 +26,8 @@ type variables struct {
 	mergeLevelZero bool
 	cached         bool
 	timeoutSeconds int
+
+	client *map[string]string // Those of MySQL's variables that have been set. The map never changes.
 }
 
 const (
@@ -104,6 +106,9 @@ func findVariable(name string) (variable, error) {
 	// Paimon spells its options with dots and hyphens.
 	if i := slices.Index(names, strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToLower(name))); i >= 0 {
 		return variableTable()[i], nil
+	}
+	if v, found := findClientVariable(strings.ToLower(name)); found {
+		return v, nil
 	}
 	hint := suggest.Hint(name, names)
 	return variable{}, fmt.Errorf("unknown variable %.80q%s", name, choose(hint != "", hint, "; SHOW VARIABLES lists them"))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tarnlake/tarn/lake/catalog"
+	"github.com/tarnlake/tarn/sql/infoschema"
 	"github.com/tarnlake/tarn/sql/plan"
 	"github.com/tarnlake/tarn/sql/syntax"
 )
@@ -82,7 +83,7 @@ func checkViewColumns(names []string, selected int) error {
 }
 
 func (s *Session) showViews(ctx context.Context, show *syntax.ShowViews, result *Result) error {
-	database := cmp.Or(show.Database, s.database)
+	database := s.warehouse.bareDatabase(cmp.Or(show.Database, s.database))
 	if database == "" {
 		return errNoDatabase
 	}
@@ -95,6 +96,9 @@ func (s *Session) showViews(ctx context.Context, show *syntax.ShowViews, result 
 
 // tablesAndViews lists both, sorted. A table that Java has since made under a view's name hides the view.
 func (s *Session) tablesAndViews(ctx context.Context, database string) (all, tables []string, err error) {
+	if infoschema.Is(database) {
+		return infoschema.Tables(), infoschema.Tables(), nil
+	}
 	if tables, err = s.catalog.Tables(ctx, database); err != nil {
 		return nil, nil, err
 	}

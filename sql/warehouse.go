@@ -91,14 +91,25 @@ func (w *Warehouse) WithMemoryLimit(bytes int64) *Warehouse {
 // NewSession starts a session with default variables in a database, or in none if that is "".
 // As with [Open], a wrong name is reported at once on local disk, and when it is first needed on S3.
 func (w *Warehouse) NewSession(ctx context.Context, database string) (*Session, error) {
-	if database != "" && !w.lazy {
-		if err := catalog.CheckDatabase(ctx, w.catalog, database); err != nil {
+	s := &Session{warehouse: w, catalog: w.catalog, database: w.bareDatabase(database), commit: w.commit}
+	if s.variables = s.initialVariables(); database != "" && !w.lazy {
+		if err := s.Use(ctx, database); err != nil {
 			return nil, err
 		}
 	}
-	s := &Session{warehouse: w, catalog: w.catalog, database: database, variables: defaultVariables(), commit: w.commit}
-	if w.mostMemory != math.MaxInt64 {
-		s.variables.memoryLimit = w.mostMemory
-	}
 	return s, nil
+}
+
+func (s *Session) initialVariables() variables {
+	v := defaultVariables()
+	if most := s.warehouse.mostMemory; most != math.MaxInt64 {
+		v.memoryLimit = most
+	}
+	if s.client.Limits != nil {
+		v.setClientValues(s.client.Limits)
+	}
+	if s.client.ReadOnly {
+		v.setClientValues(map[string]string{"read_only": "1"})
+	}
+	return v
 }

@@ -20,11 +20,16 @@ const (
 	withoutKeyProperty = "enable_duplicate_without_keys_by_default"
 )
 
+// restatesKey reports whether a table's PRIMARY KEY is its UNIQUE or AGGREGATE KEY, as in [RenderForMySQL].
+func restatesKey(c *syntax.CreateTable) bool {
+	return c.Model.Kind != "DUPLICATE" && slices.EqualFunc(c.PrimaryKey, c.Model.Columns, func(a, b syntax.Name) bool { return a.Text == b.Text })
+}
+
 // defineModel maps DUPLICATE KEY to sorted files, UNIQUE KEY to deletion vectors and AGGREGATE KEY to aggregation.
 func (e editor) defineModel(c *syntax.CreateTable) error {
 	keyed := len(e.PrimaryKeys) > 0 || e.Options["primary-key"] != ""
 	model := c.Model
-	if model != nil && keyed {
+	if model != nil && keyed && !restatesKey(c) {
 		return model.Errorf("a table cannot have both a primary key and %s KEY", model.Kind)
 	} else if model == nil && c.Doris && c.Like == nil && !keyed {
 		model = e.impliedModel(c)

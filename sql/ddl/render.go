@@ -17,12 +17,16 @@ import (
 // Render returns the CREATE TABLE that gives a table's definition. It is in Doris's dialect if the table was, and if
 // that can still say all of it.
 func Render(table string, schema *snapshot.Schema, zone *time.Location) string {
+	return render(table, schema, zone, false)
+}
+
+func render(table string, schema *snapshot.Schema, zone *time.Location, forMySQL bool) string {
 	if isDoris(schema) {
-		if text := newRenderer(schema, zone, true).doris(table); defines(text, schema, zone) {
+		if text := (renderer{schema, portableOptions(schema), zone, true, forMySQL}).doris(table); defines(text, schema, zone) {
 			return text
 		}
 	}
-	return newRenderer(schema, zone, false).paimon(table)
+	return renderer{schema, portableOptions(schema), zone, false, forMySQL}.paimon(table)
 }
 
 // defines reports whether a statement gives a schema again, apart from the ids of its fields.
@@ -47,10 +51,7 @@ type renderer struct {
 	options  snapshot.Options
 	zone     *time.Location
 	forDoris bool
-}
-
-func newRenderer(schema *snapshot.Schema, zone *time.Location, forDoris bool) renderer {
-	return renderer{schema, portableOptions(schema), zone, forDoris}
+	forMySQL bool // All that follows the columns is then on one line.
 }
 
 // take returns an option that a clause is about to say.
@@ -61,22 +62,42 @@ func (r renderer) take(key string) string {
 }
 
 func (r renderer) quote(text string) string {
-	if r.forDoris {
+	if r.forDoris && !r.forMySQL {
 		return syntax.Quote(text, '"')
 	}
 	return syntax.Quote(text, '\'')
 }
 
 func (r renderer) paimon(table string) string {
+	clauses := slices.Concat([]string{r.head(table)}, r.comment(), r.partitionKeys())
+	if len(r.options) > 0 {
+		clauses = append(clauses, "WITH "+r.block(r.pairs(r.options)))
+	}
+	return r.join(clauses)
+}
+
+func (r renderer) head(table string) string {
 	elements := r.columns()
-	if key := r.schema.PrimaryKeys; len(key) > 0 {
+	if key := r.schema.PrimaryKeys; len(key) > 0 && r.forMySQL {
+		elements = append(elements, "PRIMARY KEY "+joinNames(key, ","))
+	} else if len(key) > 0 && !r.forDoris {
 		elements = append(elements, "PRIMARY KEY "+nameList(key)+" NOT ENFORCED")
 	}
-	clauses := slices.Concat([]string{"CREATE TABLE " + syntax.QuoteName(table) + " " + block(elements)}, r.comment(), r.partitionKeys())
-	if len(r.options) > 0 {
-		clauses = append(clauses, "WITH "+block(r.pairs(r.options)))
+	return "CREATE TABLE " + syntax.QuoteName(table) + " " + block(elements)
+}
+
+func (r renderer) join(clauses []string) string {
+	if r.forMySQL {
+		return strings.Join(clauses, " ")
 	}
 	return strings.Join(clauses, "\n")
+}
+
+func (r renderer) block(items []string) string {
+	if r.forMySQL {
+		return "(" + strings.Join(items, ", ") + ")"
+	}
+	return block(items)
 }
 
 func (r renderer) comment() []string {
@@ -107,19 +128,28 @@ func block(items []string) string {
 	return "(\n  " + strings.Join(items, ",\n  ") + "\n)"
 }
 
-func nameList(names []string) string {
+func nameList(names []string) string { return joinNames(names, ", ") }
+
+func joinNames(names []string, separator string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = syntax.QuoteName(name)
 	}
-	return "(" + strings.Join(quoted, ", ") + ")"
+	return "(" + strings.Join(quoted, separator) + ")"
 }
 
 func (r renderer) columns() (columns []string) {
 	now := r.options.List(doris.DefaultNowOption)
 	r.take(doris.DefaultNowOption)
 	for _, field := range r.schema.Fields {
-		text := syntax.QuoteName(field.Name) + " " + r.typeName(field.Type) + r.aggregate(field.Name) + notNull(field.Type)
+		kind, last := r.typeName(field.Type), ""
+		if r.forMySQL {
+			kind, last = r.mySQLType(field.Type)
+			last += r.aggregate(field.Name)
+		} else {
+			kind += r.aggregate(field.Name)
+		}
+		text := syntax.QuoteName(field.Name) + " " + kind + notNull(field.Type)
 		if slices.Contains(now, field.Name) {
 			text += " DEFAULT CURRENT_TIMESTAMP"
 		} else if field.Default != nil {
@@ -128,7 +158,7 @@ func (r renderer) columns() (columns []string) {
 		if field.Comment != "" {
 			text += " COMMENT " + r.quote(field.Comment)
 		}
-		columns = append(columns, text)
+		columns = append(columns, text+last)
 	}
 	return columns
 }

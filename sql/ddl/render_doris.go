@@ -17,7 +17,7 @@ import (
 func (r renderer) doris(table string) string {
 	r.take(doris.ByteLengthsOption)
 	clauses := slices.Concat(
-		[]string{"CREATE TABLE " + syntax.QuoteName(table) + " " + block(r.columns()) + " ENGINE=OLAP"},
+		[]string{r.head(table) + " ENGINE=OLAP"},
 		r.model(), r.comment(), r.partitionKeys(), r.partitions(), r.distribution())
 	if list := tabledef.IndexOption(bloomKind); r.options[list] != "" {
 		r.options[bloomColumnsProperty] = r.take(list)
@@ -26,9 +26,9 @@ func (r renderer) doris(table string) string {
 		r.options[sequenceProperty] = r.take("sequence.field")
 	}
 	if len(r.options) > 0 {
-		clauses = append(clauses, "PROPERTIES "+block(r.pairs(r.options)))
+		clauses = append(clauses, "PROPERTIES "+r.block(r.pairs(r.options)))
 	}
-	return strings.Join(clauses, "\n")
+	return r.join(clauses)
 }
 
 func (r renderer) aggregate(column string) string {
@@ -89,7 +89,7 @@ func (r renderer) partitions() []string {
 		items = append(items, item)
 	}
 	kind := map[bool]string{false: "RANGE", true: "LIST"}[p.List]
-	return []string{"PARTITION BY " + kind + nameList(r.names(p.Fields)) + " " + block(items)}
+	return []string{"PARTITION BY " + kind + nameList(r.names(p.Fields)) + " " + r.block(items)}
 }
 
 func (r renderer) names(positions []int) (names []string) {
@@ -133,7 +133,7 @@ func PartitionRows(table string, schema *snapshot.Schema, zone *time.Location) (
 	if err != nil || p == nil && (!isDoris(schema) || len(schema.PartitionKeys) > 0) {
 		return nil, nil, err
 	}
-	r := newRenderer(schema, zone, true)
+	r := renderer{schema: schema, zone: zone, forDoris: true}
 	distribution, buckets := cmp.Or(strings.Join(r.names(schema.BucketKey()), ", "), "RANDOM"), cmp.Or(schema.Options["bucket"], "AUTO")
 	add := func(name, key, values string, replicas int) {
 		rows = append(rows, []string{name, key, values, distribution, buckets, strconv.Itoa(cmp.Or(replicas, doris.TableReplicas(schema)))})

@@ -27,9 +27,14 @@ func comparableSchema(t *testing.T, dir string, name catalog.Name) *snapshot.Sch
 }
 
 // checkRoundTrips creates each table of a warehouse again from its SHOW CREATE TABLE.
-func checkRoundTrips(t *testing.T, dir string) (count int) {
+func checkRoundTrips(t *testing.T, dir string) int {
+	return min(checkRoundTripsOf(t, dir, sql.Client{}), checkRoundTripsOf(t, dir, sql.Client{MySQL: true}))
+}
+
+func checkRoundTripsOf(t *testing.T, dir string, client sql.Client) (count int) {
 	copies := t.TempDir()
-	source := must(must(sql.Open(t.Context(), dir, nil)).NewSession(t.Context(), ""))
+	source := must(must(sql.Open(t.Context(), dir, nil)).Connect(t.Context(), client, ""))
+	defer source.Close()
 	target, tables := newSession(t, copies, nil), catalog.Filesystem(must(storage.Open(t.Context(), dir, nil)))
 	for _, database := range must(tables.Databases(t.Context())) {
 		must(run(t, target, "CREATE DATABASE IF NOT EXISTS "+syntax.QuoteName(database)+"; USE "+syntax.QuoteName(database)))

@@ -18,8 +18,11 @@ import (
 	"github.com/tarnlake/tarn/sql"
 )
 
-// maxArgumentRows bounds one execution of a prepared statement, each row of which is a commit.
-const maxArgumentRows = 1000
+// The bounds of one execution of a prepared statement.
+const (
+	maxArguments = 1 << 20
+	maxCommits   = 1000 // Each row of arguments is one, unless the statement is a plain INSERT.
+)
 
 type prepared struct {
 	statement *sql.Statement
@@ -107,8 +110,8 @@ func (h *handler) argumentRows(values array.RecordReader) (rows [][]any, _ error
 	}
 	for bytes := int64(0); values.Next(); {
 		batch, first := values.RecordBatch(), len(rows)
-		if bytes += sizeOf(batch); batch.NumRows() > int64(maxArgumentRows-first) || bytes > int64(h.config.PacketBytes) {
-			return nil, fmt.Errorf("a statement takes up to %d rows and %d bytes of arguments; use bulk ingestion", maxArgumentRows, h.config.PacketBytes)
+		if bytes += sizeOf(batch); (int64(first)+batch.NumRows())*batch.NumCols() > maxArguments || bytes > int64(h.config.PacketBytes) {
+			return nil, fmt.Errorf("a statement takes up to %d arguments, of %d bytes in all; use bulk ingestion", maxArguments, h.config.PacketBytes)
 		}
 		rows = append(rows, make([][]any, batch.NumRows())...)
 		for i, column := range batch.Columns() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
@@ -38,6 +39,14 @@ func (h *handler) DoPutPreparedStatementUpdate(
 		return 0, err
 	}
 	return withPrepared(ctx, request, func(c *client, p *prepared) (total int64, _ error) {
+		if len(rows) > 1 && len(rows[0]) == p.statement.Parameters() {
+			if all := p.statement.Repeated(len(rows)); all != nil {
+				return c.update(ctx, all, slices.Concat(rows...))
+			}
+		}
+		if len(rows) > maxCommits {
+			return 0, fmt.Errorf("this statement commits once for each row of arguments, and so takes up to %d", maxCommits)
+		}
 		for i, arguments := range rows {
 			affected, err := c.update(ctx, p.statement, arguments)
 			if err != nil && i > 0 {

@@ -50,6 +50,11 @@ func (p *parser) columnDefinition(name Name) (c ColumnDefinition, isKey bool) {
 	c.Type = p.columnType(&c.StandsFor, 0)
 	for {
 		switch first := p.token; {
+		case p.acceptPair("STORED", "AS"): // The type before it is only for MySQL's clients.
+			notNull := c.Type.NotNull
+			c.StandsFor = ""
+			c.Type = p.columnType(&c.StandsFor, 0)
+			c.Type.NotNull = notNull
 		case p.accept("NOT"):
 			p.expect("NULL")
 			c.Type.NotNull = true

@@ -16,7 +16,8 @@ var unreserved = strings.Fields(`DELETE INSERT OVERWRITE TRUNCATE UPDATE VALUES
 	DESCRIBE END ESCAPE EXPLAIN EXTRACT FIRST LAST LEADING MOD NULLS OF OFFSET SCHEMAS SESSION SET SHOW TABLES TIME TIMESTAMP
 	TRAILING USE VARIABLES VERSION
 	ANTI ANY CUBE CURRENT FOLLOWING FUNCTIONS GROUPING IGNORE LATERAL MINUS OVER PRECEDING QUALIFY RESPECT ROLLUP ROW ROWS
-	SEMI SEPARATOR SETS SOME UNBOUNDED VIEW VIEWS WINDOW`)
+	SEMI SEPARATOR SETS SOME UNBOUNDED VIEW VIEWS WINDOW
+	CATALOGS PROCESSLIST REFRESH ROLLBACK WARNINGS`)
 
 // clauseWords start a clause after an expression or a table, so they are an alias only after AS.
 var clauseWords = []string{"ANTI", "LATERAL", "MINUS", "OVER", "QUALIFY", "SEMI", "WINDOW"}
@@ -25,6 +26,9 @@ var clauseWords = []string{"ANTI", "LATERAL", "MINUS", "OVER", "QUALIFY", "SEMI"
 func Keywords() []string {
 	return slices.Sorted(slices.Values(slices.Concat(reserved, unreserved, strings.Fields(definitionWords))))
 }
+
+// IsReserved reports whether a word in upper case is a name only in backticks.
+func IsReserved(word string) bool { return isReserved(word) }
 
 func isReserved(key string) bool {
 	_, found := slices.BinarySearch(reserved, key)
@@ -43,5 +47,4 @@ var unsupported = map[string]string{
 }
 
 // unsupportedStatements are the first words of statements that are refused.
-var unsupportedStatements = strings.Fields(`ANALYZE BEGIN COMMIT COPY EXPORT GRANT KILL
-	LOAD MERGE REFRESH RENAME REPLACE REVOKE ROLLBACK START SWITCH UNSET`)
+var unsupportedStatements = strings.Fields(`ANALYZE COPY EXPORT GRANT LOAD MERGE RENAME REPLACE REVOKE UNSET`)

@@ -172,7 +172,14 @@ func numberLength(s string) int {
 // scanWord reads a word, or the literal that it is the prefix of.
 func scanWord(word, rest string) (kind tokenKind, text string, length int) {
 	if strings.HasPrefix(word, "0x") {
-		return invalidToken, "a literal with 0x is not supported; write bytes as X'1F'", len(word)
+		bytes, err := hex.DecodeString(strings.Repeat("0", len(word)%2) + word[len("0x"):])
+		if err != nil || len(bytes) == 0 {
+			return invalidToken, "0x must be followed by hexadecimal digits", len(word)
+		}
+		return binaryToken, string(bytes), len(word)
+	}
+	if kind, text, length = scanIntroduced(word, rest); length > 0 {
+		return kind, text, length
 	}
 	if !strings.HasPrefix(rest, "'") && !strings.HasPrefix(rest, `"`) {
 		return wordToken, word, len(word)
@@ -193,6 +200,30 @@ func scanWord(word, rest string) (kind tokenKind, text string, length int) {
 	default:
 		return wordToken, word, len(word)
 	}
+}
+
+// scanIntroduced reads a literal after the name of its character set, as drivers write them. Its length is 0 if there is none.
+func scanIntroduced(word, rest string) (kind tokenKind, text string, length int) {
+	if word[0] != '_' && word != "N" {
+		return kind, "", 0
+	}
+	literal := strings.TrimLeft(rest, " ")
+	switch strings.ToLower(word) {
+	case "_binary":
+		kind = binaryToken
+	case "_utf8", "_utf8mb4":
+		kind = stringToken
+	case "n":
+		kind, literal = stringToken, rest
+	}
+	if kind == endToken || !strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(literal, "X"), "x"), "'") {
+		return kind, "", 0
+	}
+	found, text, length := scan(literal, false)
+	if found == invalidToken {
+		kind = found
+	}
+	return kind, text, len(word) + len(rest) - len(literal) + length
 }
 
 // escapes holds what follows a backslash and does not stand for itself. LIKE needs \% and \_ as they are.

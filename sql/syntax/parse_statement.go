@@ -22,11 +22,14 @@ func (p *parser) statement() Statement {
 	case p.accept("USE"):
 		return &Use{Database: p.databaseName()}
 	case p.accept("SET"):
-		return &Set{Assignments: list(p, p.assignment)}
+		return p.set()
 	case p.accept("CALL"):
 		return p.callProcedure()
 	case p.accept("SHOW"):
 		return p.show()
+	}
+	if statement := p.clientStatement(); statement != nil {
+		return statement
 	}
 	if change := p.change(); change != nil {
 		return change
@@ -56,66 +59,9 @@ func (p *parser) explain() *Explain {
 	return &Explain{Analyze: analyze, Query: p.outermostQuery()}
 }
 
-func (p *parser) show() Statement {
-	if show := p.showDefinition(); show != nil {
-		return show
-	}
-	switch {
-	case p.accept("DATABASES", "SCHEMAS"):
-		return &ShowDatabases{Like: p.pattern()}
-	case p.accept("TABLES"):
-		return &ShowTables{Database: p.fromDatabase(), Like: p.pattern()}
-	case p.accept("VIEWS"):
-		return &ShowViews{Database: p.fromDatabase(), Like: p.pattern()}
-	case p.accept("FUNCTIONS"), p.acceptPair("BUILTIN", "FUNCTIONS"):
-		return &ShowFunctions{Like: p.pattern()}
-	case p.accept("SESSION"), p.at("VARIABLES"):
-		p.expect("VARIABLES")
-		return &ShowVariables{Like: p.pattern()}
-	case p.accept("COLUMNS", "FIELDS"):
-		if !p.accept("IN") {
-			p.expect("FROM")
-		}
-		table := p.tableName()
-		if table.Database == "" {
-			table.Database = p.fromDatabase()
-		}
-		return &Describe{Table: table}
-	case p.at("FULL", "GLOBAL", "CATALOGS", "INDEX", "PROCESSLIST", "STATUS", "WARNINGS", "GRANTS"):
-		p.refuse("SHOW " + p.token.key)
-	}
-	p.expected("DATABASES, TABLES, VIEWS, COLUMNS, CREATE, PARTITIONS, FUNCTIONS or VARIABLES")
-	return nil
-}
-
-func (p *parser) fromDatabase() string {
-	if !p.accept("FROM", "IN") {
-		return ""
-	}
-	return p.databaseName()
-}
-
-func (p *parser) databaseName() string {
-	name := p.name("a database name")
-	if p.at(".") {
-		fail(name, "a catalog name is not supported")
-	}
-	return name.Text
-}
-
-func (p *parser) pattern() *string {
-	if p.at("WHERE") {
-		p.refuse("SHOW with WHERE")
-	}
-	if !p.accept("LIKE") {
-		return nil
-	}
-	return new(p.take(stringToken, "a pattern in quotes").text)
-}
-
 func (p *parser) assignment() Assignment {
 	if next := p.peek().key; p.token.kind == wordToken && next != "=" && next != "-" {
-		if p.at("GLOBAL", "NAMES", "CHARACTER", "CHARSET", "TRANSACTION", "PASSWORD") {
+		if p.at("GLOBAL", "PASSWORD") {
 			p.refuse("SET " + p.token.key)
 		}
 		p.accept("SESSION", "LOCAL")
@@ -124,7 +70,9 @@ func (p *parser) assignment() Assignment {
 		p.refuse("a user variable")
 	}
 	assignment := Assignment{Position: p.token.Position}
-	p.accept("@@")
+	if p.accept("@@"); p.atPair("GLOBAL", ".") {
+		p.refuse("SET GLOBAL")
+	}
 	assignment.Name = p.variableName()
 	for p.at("-", ".") { // As in the name of a table option.
 		p.reach(len(assignment.Name))
@@ -151,10 +99,13 @@ func (p *parser) assignedValue() Expr {
 	}
 }
 
+// GlobalPrefix starts the name of a [Variable] that stands for the value in a new session.
+const GlobalPrefix = "global."
+
 // variableName reads what follows @@. A hint may put the name in quotes.
 func (p *parser) variableName() string {
-	if p.atPair("GLOBAL", ".") {
-		p.refuse("a global variable")
+	if p.acceptPair("GLOBAL", ".") {
+		return GlobalPrefix + strings.ToLower(p.nameAfterDot("a variable name"))
 	}
 	if p.atPair("SESSION", ".") || p.atPair("LOCAL", ".") {
 		p.advance()

@@ -19,7 +19,7 @@ type Explain struct {
 	Query   *Select
 }
 
-// Use chooses the current database.
+// Use chooses the current database. Here and in SHOW, its name may start with a catalog and a dot.
 type Use struct{ Database string }
 
 // Set assigns session variables.
@@ -33,22 +33,33 @@ type Assignment struct {
 }
 
 // ShowDatabases lists databases. Like is nil without a pattern.
-type ShowDatabases struct{ Like *string }
+type ShowDatabases struct {
+	Catalog string
+	Like    *string
+}
 
 // ShowTables lists the tables of Database, or of the current one if that is empty.
 type ShowTables struct {
+	Full     bool
 	Database string
 	Like     *string
 }
 
 // ShowVariables lists session variables.
-type ShowVariables struct{ Like *string }
+type ShowVariables struct {
+	Global bool
+	Like   *string
+}
 
 // ShowFunctions lists the built-in functions.
 type ShowFunctions struct{ Like *string }
 
 // Describe lists a table's columns.
-type Describe struct{ Table TableName }
+type Describe struct {
+	Full  bool
+	Table TableName
+	Like  *string
+}
 
 // TableName names a table or a view. Catalog and Database are empty for the current ones, and Version for the latest
 // snapshot.
