@@ -13,9 +13,8 @@ class WrongRowsError(Exception):
 
 
 def last_place(number: Decimal) -> int:
-    """The power of ten of a quotient's last digit. If it has become a percentage, two zeros follow that."""
-    _, digits, exponent = number.as_tuple()
-    return int(exponent) + (2 if int(exponent) <= -6 and digits[-2:] == (0, 0) else 0)
+    """The power of ten of a quotient's last digit. One of six digits may since have become a percentage."""
+    return max(int(number.as_tuple().exponent), -4)
 
 
 def same(got: object, want: object) -> bool:
