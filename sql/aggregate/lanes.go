@@ -43,24 +43,3 @@ func addPickedToLanes[T int32 | int64](l *lanes, groups []int32, values []T, cod
 		l[0][uint8(groups[i])] += int64(values[codes[i]])
 	}
 }
-
-// total sums values, or those that codes pick.
-func total[T int32 | int64](values []T, codes []int32) (sum int64) {
-	i := 0
-	if codes == nil {
-		for ; i < len(values)-3; i += 4 {
-			sum += int64(values[i]) + int64(values[i+1]) + int64(values[i+2]) + int64(values[i+3])
-		}
-		for _, value := range values[i:] {
-			sum += int64(value)
-		}
-		return sum
-	}
-	for ; i < len(codes)-3; i += 4 {
-		sum += int64(values[codes[i]]) + int64(values[codes[i+1]]) + int64(values[codes[i+2]]) + int64(values[codes[i+3]])
-	}
-	for _, code := range codes[i:] {
-		sum += int64(values[code])
-	}
-	return sum
-}

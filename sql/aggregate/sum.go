@@ -93,6 +93,8 @@ func (s *exactSum) addToFew(to *targets, v *vector.Vector) {
 		entries, codes = v.Dict, v.Codes()
 	}
 	switch {
+	case to.count == 1:
+		s.addTo(0, vector.Sum(valuesOr[int64](to, v, vector.Int64, 0)))
 	case v.Nulls == nil && v.Width == vector.Int64:
 		addTotals(s, to, vector.Values[int64](entries), codes)
 	case v.Nulls == nil && v.Width == vector.Int32:
@@ -104,10 +106,6 @@ func (s *exactSum) addToFew(to *targets, v *vector.Vector) {
 
 // addTotals adds values, or those that codes pick.
 func addTotals[T int32 | int64](s *exactSum, to *targets, values []T, codes []int32) {
-	if to.count == 1 {
-		s.addTo(0, total(values, codes))
-		return
-	}
 	if to.lanes == nil {
 		to.lanes = new(lanes)
 	}
