@@ -17,6 +17,7 @@ var ErrExceeded = errors.New("memory limit exceeded")
 type Budget struct {
 	pool
 	pinned, peak, spilled atomic.Int64
+	expected              atomic.Int64
 	running               atomic.Bool // Whether it counts towards the process's pool.
 }
 
@@ -32,6 +33,15 @@ func (b *Budget) Peak() int64 { return b.peak.Load() }
 
 // Spilled returns the bytes that were written to temporary files.
 func (b *Budget) Spilled() int64 { return b.spilled.Load() }
+
+// Expect changes the bytes that accounts are about to hold, and returns them. It lets scans that start together
+// know of each other.
+func (b *Budget) Expect(change int64) int64 {
+	if b == nil {
+		return 0
+	}
+	return b.expected.Add(change)
+}
 
 func (b *Budget) add(bytes, holders int64) {
 	used := b.pool.add(bytes, holders)

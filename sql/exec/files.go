@@ -30,17 +30,27 @@ func (p plannedFiles) summarise(fields []int, bounded []bool) (scan.Summary, fil
 	return known, plannedFiles{rest}
 }
 
-// readers returns no more readers than fit in a quarter of the budget, but one at least.
-func (p plannedFiles) readers(request scan.Request) int {
-	const bytesPerField = 1 << 20 // About a page.
-	fields := int64(max(len(request.Fields)+len(request.Conditions), 1))
-	return int(min(int64(request.Threads), max(request.Budget.Limit()/4/bytesPerField/fields, 1)))
+// readerBytes returns about what one reader holds: a page of each column.
+func readerBytes(request scan.Request) int64 {
+	return int64(max(len(request.Fields)+len(request.Conditions), 1)) << 20
+}
+
+// readers returns one reader at least, and no more than take half of what other scans leave of half the budget.
+func (plannedFiles) readers(request scan.Request) int {
+	room := (request.Budget.Limit()/2 - request.Budget.Expect(0)) / 2
+	return int(min(int64(request.Threads), max(room/readerBytes(request), 1)))
 }
 
 func (p plannedFiles) start(ctx context.Context, request scan.Request) (func() reader, func(), error) {
+	bytes := int64(request.Threads) * readerBytes(request)
+	request.Budget.Expect(bytes)
 	running, err := p.Start(ctx, request)
 	if err != nil {
+		request.Budget.Expect(-bytes)
 		return nil, nil, err
 	}
-	return func() reader { return running.Reader() }, running.Close, nil
+	return func() reader { return running.Reader() }, func() {
+		running.Close()
+		request.Budget.Expect(-bytes)
+	}, nil
 }

@@ -17,7 +17,8 @@ const (
 	// maxJoinPartitions keeps the pieces of a batch from getting too small.
 	maxJoinPartitions = 32
 	// minWaveRows is the fewest rows per worker that pay for starting the scans of a wave.
-	minWaveRows = 1 << 16
+	minWaveRows  = 1 << 16
+	minScanBytes = 8 << 20
 )
 
 type joinOperator struct {
@@ -118,7 +119,8 @@ func (j *joinOperator) startBuild() {
 		defer close(b.done)
 		b.err = guarded(func() error { return b.table.build(j.lifetime, demand{}, j.slots) })
 	}
-	if j.Settings.Threads == 1 {
+	// Under a small budget, the pages of many scans at once would leave no room.
+	if scans := int64(len(j.scans)); j.Settings.Threads == 1 || scans > 2 && j.Budget.Limit() < scans*minScanBytes {
 		work()
 	} else {
 		j.background.Go(work)

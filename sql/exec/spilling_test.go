@@ -96,7 +96,7 @@ var spillers = map[string]func(*query, plan.Node) plan.Node{
 	groupingPurpose: func(q *query, input plan.Node) plan.Node {
 		value := input.Columns()[1]
 		return &plan.Aggregate{
-			Input: input, Keys: computed(input.Columns()[0]),
+			Input: input, Keys: computed(input.Columns()...),
 			Calls: []plan.AggregateCall{q.call("sum", true, value), q.call("count", false, value)},
 		}
 	},
