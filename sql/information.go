@@ -56,8 +56,10 @@ func (o *opener) openAny(ctx context.Context, name syntax.TableName) (*scan.Tabl
 		return o.session.information(result).Open(name.Name)
 	}
 	table, err := o.session.openTable(ctx, name, o.variables)
-	if name.Database == "mysql" && name.Name == "user" && errors.Is(err, catalog.ErrMissing) {
-		return o.session.information(result).Users(), nil
+	if name.Database == "mysql" && errors.Is(err, catalog.ErrMissing) {
+		if accounts := o.session.information(result).Accounts(name.Name); accounts != nil {
+			return accounts, nil
+		}
 	}
 	return table, err
 }

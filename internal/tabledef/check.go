@@ -117,7 +117,7 @@ func (d *Draft) checkKey(option, what string, names []string) error {
 			return err
 		case slices.Contains(names[:i], name):
 			return &Fault{option, name, fmt.Sprintf("%s names %q twice", what, name)}
-		case !field.Type.IsScalar():
+		case !field.Type.IsScalar(), field.Type.IsVariant():
 			return &Fault{option, name, fmt.Sprintf("%s cannot have the %s column %q", what, field.Type, name)}
 		}
 	}

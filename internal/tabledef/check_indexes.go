@@ -66,7 +66,7 @@ func (d *Draft) checkIndex(key, kind string) error {
 			t = t.Fields[1].Type
 		}
 		// Java takes a bit-sliced index on a decimal of any width. Tarn builds it only on narrow ones.
-		if !Indexable(kind, t) && (kind != "bsi" || t.Kind != types.Decimal) {
+		if (t.IsVariant() || !Indexable(kind, t)) && (kind != "bsi" || t.Kind != types.Decimal) {
 			return optionFault(key, "the %s column %q cannot have a %s index", t, name, kind)
 		}
 	}

@@ -3,6 +3,7 @@ package flight
 import (
 	"context"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -212,15 +213,40 @@ func (h *handler) DoGetCrossReference(ctx context.Context, _ flightsql.CrossTabl
 	return h.list(ctx, schema_ref.CrossReference, noRows)
 }
 
-func (h *handler) describeServer() {
-	for id, value := range map[flightsql.SqlInfo]any{
+func serverFacts() map[flightsql.SqlInfo]any {
+	version := "unknown"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		version = build.Main.Version
+	}
+	return map[flightsql.SqlInfo]any{
 		flightsql.SqlInfoFlightSqlServerName:          "Tarn",
+		flightsql.SqlInfoFlightSqlServerVersion:       version,
+		flightsql.SqlInfoFlightSqlServerArrowVersion:  arrow.PkgVersion,
+		flightsql.SqlInfoFlightSqlServerReadOnly:      false,
 		flightsql.SqlInfoFlightSqlServerSql:           true,
 		flightsql.SqlInfoFlightSqlServerSubstrait:     false,
 		flightsql.SqlInfoFlightSqlServerTransaction:   int32(flightsql.SqlTransactionNone),
 		flightsql.SqlInfoFlightSqlServerBulkIngestion: true,
 		flightsql.SqlInfoIdentifierQuoteChar:          "`",
-	} {
+	}
+}
+
+func (h *handler) describeServer() {
+	for id, value := range serverFacts() {
 		_ = h.RegisterSqlInfo(id, value) // It refuses only values of other types.
 	}
 }
+
+// DoGetSqlInfo leaves out the facts that it lacks. The library would fail the call, and drivers ask for many.
+func (h *handler) DoGetSqlInfo(ctx context.Context, request flightsql.GetSqlInfo) (*arrow.Schema, chunks, error) {
+	facts := serverFacts()
+	known := slices.DeleteFunc(slices.Clone(request.GetInfo()), func(id uint32) bool { return facts[flightsql.SqlInfo(id)] == nil })
+	if len(known) == 0 && len(request.GetInfo()) > 0 {
+		return h.list(ctx, schema_ref.SqlInfo, noRows)
+	}
+	return h.BaseServer.DoGetSqlInfo(ctx, factIDs(known))
+}
+
+type factIDs []uint32
+
+func (ids factIDs) GetInfo() []uint32 { return ids }

@@ -102,6 +102,8 @@ func newZoneConversion(Call) routine {
 		if !known {
 			if location, ok := types.ParseZone(string(name)); ok {
 				zone = &types.Zone{Location: location}
+			} else if string(name) == "SYSTEM" { // As @@time_zone calls it.
+				zone = &types.Zone{Location: time.Local}
 			}
 			if len(zones) == remembered {
 				clear(zones)

@@ -81,11 +81,16 @@ func userPrivileges(s *Source) (rows []Row) {
 	return rows
 }
 
-// Users returns mysql.user, which has only the session's own.
-func (s *Source) Users() *scan.Table {
-	writes := either(s.ReadOnly, "N", "Y")
-	return List("Host User Select_priv Insert_priv Update_priv Delete_priv Create_priv Drop_priv Alter_priv Grant_priv File_priv",
-		Row{"%", s.User, "Y", writes, writes, writes, writes, writes, writes, "N", "N"}).Table("mysql.user")
+// Accounts returns a table of the database mysql, or nil. It knows only the session's own user.
+func (s *Source) Accounts(table string) *scan.Table {
+	switch writes := either(s.ReadOnly, "N", "Y"); table {
+	case "user":
+		return List("Host User Select_priv Insert_priv Update_priv Delete_priv Create_priv Drop_priv Alter_priv Grant_priv File_priv",
+			Row{"%", s.User, "Y", writes, writes, writes, writes, writes, writes, "N", "N"}).Table("mysql.user")
+	case "tables_priv", "columns_priv":
+		return List("Host Db User Table_name Column_name Grantor Table_priv Column_priv").Table("mysql." + table)
+	}
+	return nil
 }
 
 // Table makes a listing readable by queries.

@@ -68,9 +68,11 @@ func appendColumn(data []byte, table string, field types.Field) []byte {
 	for _, name := range [...]string{"def", "", table, table, field.Name, field.Name} {
 		data = append(wire.AppendLengthEncodedInteger(data, uint64(len(name))), name...)
 	}
-	w, collation, flags := wireTypeOf(field.Type), uint16(binaryCollation), uint16(wire.BINARY_FLAG)
+	w, collation, flags := wireTypeOf(field.Type), uint16(binaryCollation), uint16(0)
 	if field.Type.IsString() || w.code == wire.MYSQL_TYPE_JSON {
-		collation, flags = textCollation, 0
+		collation = textCollation
+	} else if field.Type.IsBinary() {
+		flags = wire.BINARY_FLAG
 	}
 	if w.code == wire.MYSQL_TYPE_BLOB {
 		flags |= wire.BLOB_FLAG

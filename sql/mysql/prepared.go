@@ -36,7 +36,7 @@ func (c *connection) prepare(text string) error {
 		return refusal(wire.ER_MAX_PREPARED_STMT_COUNT_REACHED,
 			"a connection may keep %d prepared statements, of %d bytes in all; close some", limits.Prepared, most)
 	}
-	statement, err := sql.Prepare(text)
+	statement, err := c.server.config.Warehouse.Prepare(c.ctx, text)
 	if err != nil {
 		return notParsed(err)
 	} else if statement.Parameters() > math.MaxUint16 {
@@ -118,7 +118,7 @@ func (all *preparedStatements) addLongData(m *message, limit int) {
 		p.failure = refusal(wire.ER_WRONG_ARGUMENTS, "data was sent for a parameter that the statement lacks")
 	case all.longBytes+len(m.rest) > limit:
 		all.dropLongData(p)
-		p.failure = refusal(wire.ER_NET_PACKET_TOO_LARGE, "the arguments are larger than max_allowed_packet, %d bytes", limit)
+		p.failure = refusal(wire.ER_WRONG_ARGUMENTS, "the arguments are larger than max_allowed_packet, %d bytes", limit)
 	default:
 		if p.long == nil {
 			p.long = map[int][]byte{}

@@ -1,20 +1,24 @@
 package mysql
 
 import (
+	"errors"
 	"iter"
 	"sync"
 
 	wire "github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql"
 )
 
 func (c *connection) query(text string) error {
-	statement, unparsed := sql.Prepare(text)
+	statement, unparsed := c.server.config.Warehouse.Prepare(c.ctx, text)
 	if unparsed == nil {
 		return c.run(statement, nil, textRows, false)
+	} else if errors.Is(unparsed, memory.ErrExceeded) {
+		return unparsed
 	}
 	next, stop := iter.Pull2(sql.Statements(text))
 	defer stop()

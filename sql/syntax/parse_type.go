@@ -62,6 +62,13 @@ func (p *parser) scalarType() types.Type {
 		p.accept("INT", "INTEGER")
 	case "DOUBLE":
 		p.accept("PRECISION")
+	case "FLOAT":
+		if p.accept("(") { // MySQL's bits of precision, which pandas writes.
+			if p.typeParameter("a precision", 0, 53) > 24 {
+				t.Kind = types.Double
+			}
+			p.expect(")")
+		}
 	}
 	if hasParameters := !t.IsFloat() && t.Kind != types.Boolean && t.Kind != types.Date; hasParameters && p.accept("(") {
 		if kind, ok := fixedKinds[spelling]; ok {
