@@ -17,8 +17,11 @@ const (
 // prepareHeap makes fresh memory cheap. A short query otherwise spends much of its time on page faults, one for every
 // 4 KiB, and on collecting a tiny heap again and again.
 func prepareHeap() (ballast []byte) {
+	// A collection in between could leave used pages where the next allocation starts, and all of it would be cleared.
+	percent := debug.SetGCPercent(-1)
 	ballast = make([]byte, ballastSize)
-	if adviseHugePages(warmHeap) {
+	advised := adviseHugePages(warmHeap)
+	if debug.SetGCPercent(percent); advised {
 		runtime.GC() // Hands the advised memory back to the allocator.
 	}
 	return ballast
