@@ -24,6 +24,8 @@ const (
 	noScanHelp = "enable_pruning=false enable_file_index=false enable_merge_lookup=false enable_metadata_aggregate=false "
 	noRewrites = "enable_filter_pushdown=false enable_infer_predicate=false enable_limit_pushdown=false " +
 		"disable_join_reorder=true runtime_filter_mode=OFF topn_opt_limit_threshold=0 topn_lazy_materialization_threshold=-1 "
+	noReshaping = "enable_join_simplification=false enable_eager_aggregation=false enable_group_key_reduction=false " +
+		"enable_ordered_aggregation=false enable_partition_topn=false enable_common_subplan=false enable_prune_nested_column=false "
 )
 
 var (
@@ -31,9 +33,9 @@ var (
 
 	scanVariants = []variant{
 		defaults,
-		{"unoptimised", noScanHelp + noRewrites + noBuckets + "parallel_pipeline_task_num=1"},
+		{"unoptimised", noScanHelp + noRewrites + noReshaping + noBuckets + "parallel_pipeline_task_num=1"},
 		{"single rows", "batch_size=1 parallel_pipeline_task_num=2"},
-		{"small batches", "batch_size=7 parallel_pipeline_task_num=5"},
+		{"small batches", "batch_size=7 parallel_pipeline_task_num=5 force_eager_aggregation=true"},
 		{"no pruning", "enable_pruning=false batch_size=64"},
 		{"no indexes or lookups", "enable_file_index=false enable_merge_lookup=false parallel_pipeline_task_num=3"},
 	}
@@ -42,7 +44,7 @@ var (
 		{"BUCKET_SHUFFLE", noColocate + "runtime_filter_type=IN parallel_pipeline_task_num=3"},
 		{"BROADCAST", noBuckets + "runtime_filter_type=BLOOM_FILTER batch_size=3"},
 		{"PARTITIONED", noBuckets + "broadcast_row_count_limit=0 runtime_filter_type=MIN_MAX parallel_pipeline_task_num=4"},
-		{"late filters", "runtime_filter_wait_time_ms=0 runtime_filter_max_in_num=2 disable_join_reorder=true"},
+		{"late filters", noReshaping + "runtime_filter_wait_time_ms=0 runtime_filter_max_in_num=2 disable_join_reorder=true"},
 	}
 )
 

@@ -24,12 +24,14 @@ var switches = []string{
 	"enable_pruning=false", "enable_filter_pushdown=false", "enable_file_index=false", "enable_merge_lookup=false",
 	"enable_metadata_aggregate=false", "enable_limit_pushdown=false",
 	"topn_opt_limit_threshold=0", "topn_lazy_materialization_threshold=-1",
+	"force_eager_aggregation=true", "enable_group_key_reduction=false", "enable_ordered_aggregation=false",
 }
 
 var joinSwitches = []string{
 	"enable_infer_predicate=false", "disable_join_reorder=true", "runtime_filter_mode=OFF", "runtime_filter_wait_time_ms=0",
 	"runtime_filter_type=IN", "runtime_filter_type=BLOOM_FILTER", "runtime_filter_type=MIN_MAX", "runtime_filter_type=15",
 	"runtime_filter_max_in_num=2", "runtime_filters_max_num=1", "runtime_bloom_filter_size=64",
+	"enable_join_simplification=false", "enable_common_subplan=false",
 }
 
 // strategySwitches rule out the join strategies in the order of preference.

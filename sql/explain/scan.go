@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,7 @@ func (p *printer) describeScan(b *block, n *plan.Scan) {
 		return fmt.Sprintf("%s (%s)", m.Mode, count(int64(m.Buckets), "bucket"))
 	}))
 	b.add("columns", list(n.Columns(), func(c plan.Column) string { return c.Name }))
+	b.add("members", strings.Join(memberNames(n), ", "))
 	if !n.Pruning.IsTrue() {
 		b.add("pushed predicates", predicateText(n.Pruning, n.Table.Fields, false))
 	}
@@ -55,6 +57,26 @@ func (p *printer) describeLive(b *block, n *plan.Scan) {
 		b.add("SORT LIMIT", positive(order.Rows))
 	}
 	b.add("runtime filters", strings.Join(filters, ", "))
+}
+
+// memberNames spells what is read of the nested columns that are not read whole.
+func memberNames(n *plan.Scan) (names []string) {
+	for field, paths := range n.Members {
+		column := n.Table.Fields[field]
+		if len(paths) == 0 {
+			names = append(names, "none of "+column.Name)
+		}
+		for _, path := range paths {
+			name, member := column.Name, column
+			for _, position := range path {
+				member = member.Type.Fields[position]
+				name += "." + member.Name
+			}
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func tableName(n *plan.Scan) string {

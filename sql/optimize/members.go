@@ -32,10 +32,10 @@ func (o *optimizer) narrowNestedColumns() {
 	}
 	uses.visit(o.query.Root)
 	for _, s := range o.scans {
-		s.members = map[int]paths{}
+		s.node.Members = map[int]paths{}
 		for _, column := range s.node.Read {
 			if used, ok := uses[column.ID]; ok && !slices.ContainsFunc(used, func(path []int) bool { return len(path) == 0 }) {
-				s.members[column.Field] = used
+				s.node.Members[column.Field] = used
 			}
 		}
 	}

@@ -91,6 +91,7 @@ type optimizer struct {
 	shared  map[int]*sharedResult
 	slots   int // How many are taken.
 	used    columnSet
+	offered columnSet // What projections read, whether or not that is used.
 	defined map[expr.ColumnID]*definition
 
 	allowance int // What is left of rewriteAllowance.

@@ -21,7 +21,6 @@ type tableScan struct {
 
 	inexact  []*condition          // Those that node.Pruning does not express.
 	inferred []predicate.Predicate // From across joins.
-	members  map[int]paths         // Of the nested fields that are not read whole.
 	files    *scan.Plan
 	stats    map[int]predicate.Stats
 }
@@ -85,7 +84,7 @@ func (s *tableScan) plan(ctx context.Context, env *function.Env, settings plan.S
 		return err
 	}
 	s.files, err = s.table.Plan(ctx, scan.Pruning{
-		Predicate: s.node.Pruning, Partitions: partitions, Off: !settings.Pruning, Members: s.members,
+		Predicate: s.node.Pruning, Partitions: partitions, Off: !settings.Pruning, Members: s.node.Members,
 	})
 	if err == nil {
 		s.node.Estimated = s.estimate()

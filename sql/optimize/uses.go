@@ -33,6 +33,7 @@ func (o *optimizer) noteUses(place *plan.Node, asSet bool) {
 		result.countsRepeats = result.countsRepeats || !asSet
 	case *plan.Project:
 		o.used.addSourcesOf(n.Outputs)
+		o.offered.addInputsOf(n)
 		o.noteUses(&n.Input, asSet && !isVolatile(n))
 	case *plan.Union:
 		for i, branch := range n.Branches {
@@ -70,7 +71,7 @@ func (o *optimizer) simplifyByUse(node plan.Node, asSet bool) plan.Node {
 	case *plan.Join:
 		switch {
 		case n.Kind == plan.LeftMark && !o.used.has(n.Mark.ID),
-			n.Kind == plan.LeftOuter && o.isUnused(n.Right) && (asSet || o.matchesOnce(n, n.Right)):
+			n.Kind == plan.LeftOuter && o.servesOnlyUnusedOutputs(n.Right) && (asSet || o.matchesOnce(n, n.Right)):
 			return o.simplifyByUse(n.Left, asSet)
 		case n.Kind == plan.Inner && asSet && n.Hint == plan.AnyStrategy:
 			o.innerToSemi(n)
@@ -80,6 +81,11 @@ func (o *optimizer) simplifyByUse(node plan.Node, asSet bool) plan.Node {
 }
 
 func (o *optimizer) isUnused(node plan.Node) bool { return !producedBy(node).meets(&o.used) }
+
+// servesOnlyUnusedOutputs recognises a table that a view or a subquery joins for columns which its reader does not ask for.
+func (o *optimizer) servesOnlyUnusedOutputs(node plan.Node) bool {
+	return o.isUnused(node) && producedBy(node).meets(&o.offered)
+}
 
 // outerToAnti recognises a LEFT JOIN of which only the unmatched rows are wanted.
 func (o *optimizer) outerToAnti(n *plan.Filter) plan.Node {

@@ -70,6 +70,8 @@ type Scan struct {
 
 	PartitionFilters []*expr.Expr // What the file list enforces besides, once per partition.
 
+	Members map[int][][]int // By field, the members that are needed of nested ones, as positions from the top down.
+
 	Reread      []string // The columns that other scans of the statement decode too.
 	RereadBytes int64    // About what those of all its scans take once decoded.
 }
