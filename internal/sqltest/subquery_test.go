@@ -25,7 +25,7 @@ func TestSubqueriesReadOnlyWhatTheOuterQueryAsksFor(t *testing.T) {
 }
 
 func TestScansOfOneTableDecodeAColumnOnce(t *testing.T) {
-	const rows, query = 1 << 16, "SELECT sum(scattered) FROM @ WHERE tag = 'rare' UNION ALL SELECT count(scattered) FROM @ WHERE tag > 'rare'"
+	const rows, query = 70_000, "SELECT sum(scattered) FROM @ WHERE tag = 'rare' UNION ALL SELECT count(scattered) FROM @ WHERE tag > 'rare'"
 	d := events{rows: rows, buckets: 1}.write(t)
 	rare, sum := 0, 0
 	for n := 501; n < rows; n += 1000 {

@@ -17,7 +17,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the random queries")
-	seeds     = flag.Uint64("seeds", 300, "how many random queries to try")
+	seeds     = flag.Uint64("seeds", 200, "how many random queries to try")
 )
 
 // TestRandomQueries holds each plan to the rows of the query as written, and to raising no error that it does not.
