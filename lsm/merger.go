@@ -7,6 +7,7 @@ import (
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/schedule"
 )
 
 // A step takes about stepRows from all runs together, which keeps its work in the processor's cache.
@@ -119,7 +120,7 @@ func (w *merger) enterSlice(s slice) {
 func (w *merger) step(ctx context.Context) error {
 	w.takers, w.blocks, w.skipped = w.takers[:0], w.blocks[:0], nil
 	lastSlice := w.slice == len(w.work.slices)-1
-	if err := ctx.Err(); err != nil || len(w.lead.left) == 0 && !lastSlice {
+	if err := schedule.Yield(ctx); err != nil || len(w.lead.left) == 0 && !lastSlice {
 		return err
 	}
 	w.lead.fetchAhead(ctx)

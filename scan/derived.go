@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/suggest"
 	"github.com/tarnlake/tarn/internal/systemtable"
 	"github.com/tarnlake/tarn/internal/types"
@@ -70,7 +71,7 @@ func (r *Reader) nextDerived() (_ *vector.Batch, err error) {
 		}
 		r.produce = r.scan.producers.producer()
 	}
-	for err = r.scan.ctx.Err(); err == nil; err = r.scan.ctx.Err() {
+	for err = schedule.Yield(r.scan.ctx); err == nil; err = schedule.Yield(r.scan.ctx) {
 		if r.produced, err = r.produce(); r.produced == nil || err != nil {
 			return nil, err
 		}

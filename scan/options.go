@@ -87,10 +87,10 @@ func (v *View) check(stored snapshot.Options) error {
 	known := slices.Concat(selectors, readSwitches, readOptions)
 	for _, key := range slices.Sorted(maps.Keys(v.Options)) {
 		value := v.Options[key]
-		switch same, isStored := stored[key]; {
+		switch _, isStored := stored[key]; {
 		case slices.Contains(readSwitches, key) && !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false"):
 			return fmt.Errorf("the option %s takes true or false, not %.80q", key, value)
-		case slices.Contains(known, key), isStored && same == value:
+		case slices.Contains(known, key), isStored && stored.Shown(key) == value:
 		case !slices.ContainsFunc(idleOptions, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
 			return fmt.Errorf("the option %.80q is not supported for a single read%s", key, suggest.Hint(key, known))
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/lsm"
 )
@@ -68,7 +69,7 @@ func (r *Reader) Next() (*vector.Batch, error) {
 		return r.nextDerived()
 	}
 	for {
-		if err := r.scan.ctx.Err(); err != nil {
+		if err := schedule.Yield(r.scan.ctx); err != nil {
 			return nil, err
 		}
 		more, err := r.advance()

@@ -177,11 +177,12 @@ func (c *call) options(name string) map[string]string {
 		case found:
 			key = strings.TrimSpace(before)
 			options[key] = strings.TrimSpace(value)
-			c.require(key != "", name, "'key=value,key=value'")
 		case strings.TrimSpace(piece) != "":
 			options[key] += "," + strings.TrimSpace(piece)
-			c.require(key != "", name, "'key=value,key=value'")
 		}
+	}
+	if _, nameless := options[""]; nameless {
+		c.faultf(name, "%s must be 'key=value,key=value'", name) // The text may hold a secret.
 	}
 	if _, found := options["branch"]; found {
 		c.faultf(name, "the option branch is not supported: name the table as TABLE$branch_NAME")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/compact"
@@ -16,9 +17,9 @@ import (
 
 const compactionColumns = "table #buckets #files_rewritten #files_upgraded #files_added #bytes_rewritten #bytes_added #snapshot_id"
 
-func (c *call) compactRequest(options string) compact.Request {
+func (c *call) compactRequest(ctx context.Context, options string) compact.Request {
 	c.refuse("Tarn does not pick partitions by their age; use partitions or where", "partition_idle_time")
-	c.result.meter.budget = memory.NewBudget(c.variables.memoryLimit)
+	c.result.meter.budget = memory.NewBudget(schedule.TakePlace(ctx, c.variables.memoryLimit))
 	request := compact.Request{
 		Resources: compact.Resources{Threads: c.variables.Threads, Budget: c.result.meter.budget},
 		Options:   c.options(options), Commit: c.commit, DryRun: c.flag("dry_run"),
@@ -38,11 +39,11 @@ func (c *call) compact(ctx context.Context) error {
 	}
 	c.refuse("Tarn does not recluster a table", "order_by")
 	c.refuse("use tarn compact --shard to divide the buckets", "buckets")
-	return c.compactNamed(ctx, c.compactRequest("options"))
+	return c.compactNamed(ctx, c.compactRequest(ctx, "options"))
 }
 
 func (c *call) rewriteFileIndex(ctx context.Context) error {
-	request := c.compactRequest("options")
+	request := c.compactRequest(ctx, "options")
 	request.Mode = compact.Indexes
 	return c.compactNamed(ctx, request)
 }
@@ -89,7 +90,7 @@ func (c *call) matcher(argument string, fallback bool) func(names ...string) boo
 // compactDatabase goes on after a table that fails, and reports the first such.
 func (c *call) compactDatabase(ctx context.Context) error {
 	c.choice("mode", "divided", "combined") // It only shapes Flink's job.
-	request := c.compactRequest("table_options")
+	request := c.compactRequest(ctx, "table_options")
 	inDatabase, included, excluded := c.matcher("including_databases", true), c.matcher("including_tables", true), c.matcher("excluding_tables", false)
 	databases, err := c.catalog.Databases(ctx)
 	if err = cmp.Or(c.err, err); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector/arrowbatch"
 	"github.com/tarnlake/tarn/lake"
@@ -41,12 +42,13 @@ func (s *Session) Ingest(ctx context.Context, into Ingestion, records array.Reco
 		if err != nil {
 			return err
 		}
-		options := lake.WriteOptions{Overwrite: into.Replace, MemoryLimit: result.budget().Limit(), Threads: s.variables.Threads}
+		options := lake.WriteOptions{Overwrite: into.Replace, MemoryLimit: schedule.TakePlace(ctx, result.budget().Limit()), Threads: s.variables.Threads}
 		if rows, err = s.writeRecords(ctx, name, options, records); err != nil && created {
 			return errors.Join(err, s.catalog.AbandonTable(context.WithoutCancel(ctx), name))
 		}
 		return err
 	})
+	result.tally(err)
 	return rows, err
 }
 

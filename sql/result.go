@@ -40,13 +40,14 @@ type Result struct {
 	parameters []*expr.Expr
 	cache      *cache.Cache // Nil for a statement that writes, which must see the files themselves.
 	mostMemory int64
+	sharing    *sharing
 	killed     context.Context
 	kill       func()
 }
 
 func (s *Session) newResult(statement *Statement) *Result {
 	r := &Result{variables: s.variables, text: statement.text, writes: statement.Writes(), mostMemory: s.warehouse.mostMemory}
-	r.meter.start = time.Now().Add(-statement.parsing)
+	r.meter.start, r.sharing = time.Now().Add(-statement.parsing), s.warehouse.sharing
 	if r.killed, r.kill = context.WithCancel(context.Background()); !r.writes {
 		r.cache = s.warehouse.cache
 	}
@@ -181,13 +182,15 @@ func (r *Result) Write(ctx context.Context, w io.Writer, options WriteOptions) (
 	return err
 }
 
-func (r *Result) run(ctx context.Context, push func(int, *vector.Batch) error) error {
+func (r *Result) run(ctx context.Context, push func(int, *vector.Batch) error) (err error) {
 	if r.source == nil {
 		return ctx.Err()
 	}
+	defer func() { r.tally(err) }()
 	return r.within(ctx, func(ctx context.Context) error {
 		return r.source(ctx, func(worker int, batch *vector.Batch) error {
 			r.meter.rows.Add(int64(batch.Len))
+			r.holdUnsent(ctx, batch)
 			return push(worker, batch)
 		})
 	})

@@ -31,7 +31,7 @@ func (r *Result) within(ctx context.Context, phase func(context.Context) error) 
 		ctx = cache.With(ctx, r.cache)
 	}
 	if err = ctx.Err(); err == nil {
-		err = phase(ctx)
+		err = r.scheduled(ctx, phase)
 	}
 	cause := context.Cause(ctx)
 	if errors.Is(err, ctx.Err()) && (errors.Is(cause, ErrKilled) || errors.Is(cause, ErrTimeout)) && err != nil {

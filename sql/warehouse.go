@@ -10,7 +10,6 @@ import (
 	"math"
 
 	"github.com/tarnlake/tarn/internal/cache"
-	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/catalog/jdbc"
 	"github.com/tarnlake/tarn/snapshot/commit"
@@ -26,10 +25,12 @@ type Warehouse struct {
 	cache      *cache.Cache
 	mostMemory int64
 	sessions   *sessionList
+	sharing    *sharing // Nil outside a server.
 }
 
 // Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL.
 // options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.
+// With the option catalog, the URL of a REST catalog, location is the name of one of its warehouses.
 //
 // A local folder is checked at once. S3 is first contacted by the first statement that needs it.
 func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
@@ -42,11 +43,11 @@ func OpenNew(ctx context.Context, location string, options map[string]string) (*
 }
 
 func open(ctx context.Context, location string, options map[string]string, mayBeNew bool) (*Warehouse, error) {
-	root, err := storage.Open(ctx, location, options)
+	c, err := catalog.Connect(ctx, location, options)
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{catalog: catalog.Filesystem(root), lazy: mayBeNew || root.Remote(), name: "paimon", mostMemory: math.MaxInt64}
+	w := &Warehouse{catalog: c, lazy: mayBeNew || catalog.IsRemote(c), name: "paimon", mostMemory: math.MaxInt64}
 	w.sessions = &sessionList{byID: map[int64]*Session{}}
 	if !w.lazy {
 		if _, err := w.catalog.Databases(ctx); err != nil {
@@ -104,6 +105,9 @@ func (s *Session) initialVariables() variables {
 	v := defaultVariables()
 	if most := s.warehouse.mostMemory; most != math.MaxInt64 {
 		v.memoryLimit = most
+	}
+	if shared := s.warehouse.sharing; shared != nil && shared.threads > 0 {
+		v.Threads = shared.threads
 	}
 	if s.client.Limits != nil {
 		v.setClientValues(s.client.Limits)

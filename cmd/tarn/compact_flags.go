@@ -19,6 +19,7 @@ const compactUsage = `Usage: tarn compact -w WAREHOUSE [FLAGS] [DB.TABLE...]
 Compacts the named tables, or all of them, and does what 'write-only' leaves to the compactor: expiry and automatic tags.
 
   -w, --warehouse PATH          A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+      --catalog URL             A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --include PATTERN         The tables that match, such as 'shop.*' or, in any database, 'orders_*'; repeatable
       --exclude PATTERN         Not the tables that match; repeatable
       --shard I/N               The I-th of N shares of the buckets; shard 0, also written N, does the expiry and tags

@@ -36,7 +36,7 @@ func (p *passPrinter) Notice(table catalog.Name, text string) {
 }
 
 func (p *passPrinter) Progress(table catalog.Name, done, total int64) {
-	p.status.Store(new(fmt.Sprintf("%s  %d%% of %s", output.Printable(table.String()), 100*done/max(total, 1), counted(total, "row"))))
+	p.status.Store(new(fmt.Sprintf("%s  %d%% of %s", output.Printable(table.String()), 100*done/max(total, 1), output.Counted(total, "row"))))
 	if p.progress == nil {
 		p.progress = startProgress(func() string { return *p.status.Load() })
 	}
@@ -88,15 +88,15 @@ func (p *passPrinter) printCompaction(r *watch.Result) {
 	s := r.Compaction
 	var parts []string
 	if s.FilesRewritten > 0 {
-		parts = append(parts, fmt.Sprintf("%s %s (%s)", p.tense("rewrote", "rewrite"), counted(int64(s.FilesRewritten), "file"), memory.FormatSize(s.BytesRewritten)))
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", p.tense("rewrote", "rewrite"), output.Counted(int64(s.FilesRewritten), "file"), memory.FormatSize(s.BytesRewritten)))
 		if !p.dryRun {
-			parts[0] += fmt.Sprintf(" as %s (%s)", grouped(int64(s.FilesAdded)), memory.FormatSize(s.BytesAdded))
+			parts[0] += fmt.Sprintf(" as %s (%s)", output.Grouped(int64(s.FilesAdded)), memory.FormatSize(s.BytesAdded))
 		}
 	}
 	if s.FilesUpgraded > 0 {
-		parts = append(parts, fmt.Sprintf("%s %s to a higher level", p.tense("moved", "move"), counted(int64(s.FilesUpgraded), "file")))
+		parts = append(parts, fmt.Sprintf("%s %s to a higher level", p.tense("moved", "move"), output.Counted(int64(s.FilesUpgraded), "file")))
 	}
-	line := fmt.Sprintf("%s: %s in %s", r.Table, strings.Join(parts, " and "), counted(int64(len(s.Plans)), "bucket"))
+	line := fmt.Sprintf("%s: %s in %s", r.Table, strings.Join(parts, " and "), output.Counted(int64(len(s.Plans)), "bucket"))
 	if len(s.Snapshots) > 0 {
 		line += fmt.Sprintf(", %.1f s (snapshot %d)", s.Elapsed.Seconds(), s.Snapshots[len(s.Snapshots)-1].ID)
 	}
@@ -109,7 +109,7 @@ func (p *passPrinter) printCompaction(r *watch.Result) {
 
 func (p *passPrinter) printPlan(schema *snapshot.Schema, plan *compact.Plan) {
 	partition, _ := schema.PartitionName([]byte(plan.Bucket.Partition)) // The plan has read it.
-	p.printf("  %s: %s", bucketName(partition, plan.Bucket.Bucket), plan.Reason)
+	p.printf("  %s: %s", watch.BucketName(partition, plan.Bucket.Bucket), plan.Reason)
 	for _, e := range plan.Rewrite {
 		p.printf("    rewrite %s (%s)", e.File.Name, memory.FormatSize(e.File.Size))
 	}
@@ -127,7 +127,7 @@ func (p *passPrinter) printDuty(table catalog.Name, o expire.Outcome) {
 		parts = append(parts, p.tense("expired ", "expire ")+p.some(o.Expired))
 	}
 	if p.deleted += int64(len(o.Deleted)); len(o.Deleted) > 0 {
-		parts = append(parts, p.tense("deleted ", "delete ")+counted(int64(len(o.Deleted)), "file"))
+		parts = append(parts, p.tense("deleted ", "delete ")+output.Counted(int64(len(o.Deleted)), "file"))
 	}
 	if len(parts) > 0 {
 		p.printf("%s: %s: %s", table, o.Duty, strings.Join(parts, "; "))
@@ -159,10 +159,10 @@ func (p *passPrinter) finish(err error) error {
 	if p.stopProgress(); err != nil && p.tables == 0 {
 		return err
 	}
-	summary := fmt.Sprintf("%s %d of %s: %s rewritten, %s deleted", p.tense("compacted", "compact"), p.compacted, counted(p.tables, "table"),
-		memory.FormatSize(p.rewritten), counted(p.deleted, "file"))
+	summary := fmt.Sprintf("%s %d of %s: %s rewritten, %s deleted", p.tense("compacted", "compact"), p.compacted, output.Counted(p.tables, "table"),
+		memory.FormatSize(p.rewritten), output.Counted(p.deleted, "file"))
 	if p.leftAlone > 0 {
-		summary += fmt.Sprintf(", %s left alone", counted(p.leftAlone, "table"))
+		summary += fmt.Sprintf(", %s left alone", output.Counted(p.leftAlone, "table"))
 	}
 	if p.dryRun {
 		p.printf("Dry run, so nothing has changed; %s", summary)
@@ -170,7 +170,7 @@ func (p *passPrinter) finish(err error) error {
 		p.printf("Done in %.1f s; %s", time.Since(p.start).Seconds(), summary)
 	}
 	if err == nil && p.failed > 0 {
-		return fmt.Errorf("%d of %s failed", p.failed, counted(p.tables, "table"))
+		return fmt.Errorf("%d of %s failed", p.failed, output.Counted(p.tables, "table"))
 	}
 	return cmp.Or(err, p.err)
 }

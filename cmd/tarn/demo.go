@@ -97,7 +97,7 @@ func (d demo) build(ctx context.Context, location string) error {
 	progress.stop()
 	return show(fmt.Sprintf("Built Paimon tables of %s orders in %.1f s, in %s\n"+
 		"Below are the files that each query opened, and the rows and bytes that it read.\n",
-		grouped(demoOrders), time.Since(progress.start).Seconds(), output.Printable(location)))
+		output.Grouped(demoOrders), time.Since(progress.start).Seconds(), output.Printable(location)))
 }
 
 // program returns how the user runs tarn.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tarnlake/tarn/internal/output"
 	"github.com/tarnlake/tarn/internal/memory"
 )
 
@@ -39,10 +40,10 @@ func (d demo) measure(ctx context.Context, s step) ([]string, error) {
 	}
 	answer, stats, err := d.ask(ctx, s.query)
 	if n, notCount := strconv.ParseInt(answer, 10, 64); notCount == nil {
-		answer = grouped(n)
+		answer = output.Grouped(n)
 	}
 	files := fmt.Sprintf("%d of %d", stats.FilesRead, stats.FilesTotal)
-	return []string{s.label, s.detail, answer, files, grouped(stats.RowsDecoded), memory.FormatSize(stats.BytesRead)}, err
+	return []string{s.label, s.detail, answer, files, output.Grouped(stats.RowsDecoded), memory.FormatSize(stats.BytesRead)}, err
 }
 
 // aligned pads ASCII cells, the first few columns to the left and the others to the right.

@@ -19,6 +19,7 @@ const sqlUsage = `Usage: tarn sql -w WAREHOUSE [FLAGS] ['SQL; SQL']
 Runs the SQL in the argument, in -f FILE or on standard input. On a terminal, with none of these, starts a shell.
 
   -w, --warehouse PATH   A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+      --catalog URL      A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
   -d, --database NAME    The current database
   -f, --file FILE        Read the SQL from FILE; - is standard input
   -o, --output FILE      Write the results to FILE, which changes only if all statements succeed
@@ -62,6 +63,7 @@ func parseSQLFlags(args []string) (f sqlFlags, err error) {
 	f.commit.add(set)
 	set.BoolVar(&f.raw, "raw", false, "")
 	set.BoolVar(&f.stats, "stats", false, "")
+	addCatalogFlag(set, &options)
 	set.Func("option", "", func(option string) error {
 		options = append(options, option) // Checked later, because package flag would print a secret in its error.
 		return nil

@@ -17,6 +17,7 @@ Shows a table's mode, each bucket's levels and sorted runs, its small files and 
 what to do about it. It reads only metadata.
 
   -w, --warehouse PATH   A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+      --catalog URL      A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --format NAME      text or json
       --all              Draw every bucket, and not only the worst of many
       --option KEY=VALUE A Paimon storage option, such as s3.endpoint=http://localhost:9000; repeatable
@@ -52,7 +53,7 @@ func runInspect(args []string) error {
 		return err
 	}
 	if !asJSON {
-		return show(draw(inspection, all))
+		return show(inspection.Draw(all))
 	}
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
@@ -64,7 +65,7 @@ func pastedFlags(flags writeFlags) []string {
 	words := []string{"-w", flags.warehouse}
 	for _, option := range flags.options {
 		key, _, _ := strings.Cut(option, "=")
-		if slices.ContainsFunc([]string{"endpoint", "region", "access", "enabled"}, func(ending string) bool { return strings.HasSuffix(key, ending) }) {
+		if slices.ContainsFunc([]string{"endpoint", "region", "access", "enabled", "catalog"}, func(ending string) bool { return strings.HasSuffix(key, ending) }) {
 			words = append(words, "--option", option)
 		}
 	}

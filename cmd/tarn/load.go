@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/output"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/lake/load"
 	"github.com/tarnlake/tarn/snapshot"
@@ -31,7 +31,7 @@ func runLoad(args []string) error {
 	_, absent := os.Stat(flags.warehouse)
 	result, err := load.Run(ctx, warehouse, request)
 	if progress.stop(); err != nil {
-		if absent != nil {
+		if absent != nil && !catalog.IsServer(warehouse) {
 			_ = os.Remove(flags.warehouse) // Only if the load made it, and left it empty.
 		}
 		return cmp.Or(context.Cause(ctx), err)
@@ -42,7 +42,7 @@ func runLoad(args []string) error {
 	if result.Created != nil {
 		tell("", fmt.Sprintf("Created %s %s", request.Table, describeTable(result.Created)))
 	}
-	summary := fmt.Sprintf("Loaded %s into %s in %.1f s", counted(result.Rows, "row"), request.Table, time.Since(progress.start).Seconds())
+	summary := fmt.Sprintf("Loaded %s into %s in %.1f s", output.Counted(result.Rows, "row"), request.Table, time.Since(progress.start).Seconds())
 	if result.Snapshot != nil {
 		summary += fmt.Sprintf(" (snapshot %d)", result.Snapshot.ID)
 	}
@@ -55,7 +55,7 @@ func loadStatus(progress *load.Progress) string {
 	if stage == load.Opening || stage == load.Committing {
 		return stage.String()
 	}
-	return fmt.Sprintf("%s  %d%%  %s", stage, int(100*share), counted(rows, "row"))
+	return fmt.Sprintf("%s  %d%%  %s", stage, int(100*share), output.Counted(rows, "row"))
 }
 
 // parseTableName reads DB.TABLE. A part that has a dot goes in backticks.
@@ -81,20 +81,4 @@ func describeTable(schema *snapshot.Schema) string {
 		parts = append(parts, "PRIMARY KEY ("+strings.Join(schema.PrimaryKeys, ", ")+")")
 	}
 	return "(" + strings.Join(parts, ", ") + ")"
-}
-
-// grouped writes a count with commas between its thousands.
-func grouped(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
 }

@@ -25,6 +25,7 @@ Loads CSV, TSV, JSON Lines or Parquet, plain or gzip, in one commit. With no FIL
 A missing table is created, with types judged from all rows.
 
   -w, --warehouse PATH        A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+      --catalog URL           A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --overwrite             Replace the table's rows, or the partitions that get rows
       --threads N             Workers (default: one per core)
       --memory SIZE           The memory limit, such as 1GiB (default: half of the machine's)

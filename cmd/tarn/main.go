@@ -24,6 +24,7 @@ const usage = `Tarn runs SQL on Apache Paimon tables, on local disk or S3.
 Usage:
   tarn demo                                  Build a sample lake, and show what its queries read and skip
   tarn sql -w WAREHOUSE ['SQL']              Run SQL, or start a shell
+  tarn serve -w WAREHOUSE                    Answer MySQL and Flight SQL clients, and serve a web page
   tarn load -w WAREHOUSE DB.TABLE FILE...    Load CSV, TSV, JSON Lines or Parquet
   tarn compact -w WAREHOUSE [DB.TABLE...]    Compact tables once or, with --watch, beside Flink
   tarn inspect -w WAREHOUSE DB.TABLE         Show a table's levels and small files, and what to do about them
@@ -40,6 +41,7 @@ type subcommand struct {
 var subcommands = []subcommand{
 	{"demo", demoUsage, runDemo},
 	{"sql", sqlUsage, runSQL},
+	{"serve", serveUsage, runServe},
 	{"load", loadUsage, runLoad},
 	{"compact", compactUsage, runCompact},
 	{"inspect", inspectUsage, runInspect},

@@ -16,7 +16,7 @@ const module = "github.com/tarnlake/tarn/"
 // order lists the product's packages. Each may import only those before it.
 var order = strings.Fields(`
 	internal/fault internal/suggest internal/bitmap
-	internal/types internal/cache internal/storage internal/memory
+	internal/types internal/cache internal/storage internal/memory internal/schedule internal/metrics
 	internal/vector internal/vector/arrowbatch internal/binaryrow internal/rowset internal/hashtable
 	internal/predicate internal/spill internal/sorter
 	internal/format internal/format/variant internal/format/parquet internal/format/orc internal/format/avro internal/deletionvector internal/fileindex internal/output

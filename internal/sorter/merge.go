@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/spill"
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -170,7 +171,7 @@ func (s *Slicer) Read(m *Merge, slice int) (*vector.Batch, error) {
 // Each yields all rows of a merge in order, some at a time. They are valid during the call.
 func (s *Slicer) Each(ctx context.Context, m *Merge, yield func(*vector.Batch) error) error {
 	for slice := range m.Slices() {
-		if err := ctx.Err(); err != nil {
+		if err := schedule.Yield(ctx); err != nil {
 			return err
 		}
 		rows, err := s.Read(m, slice)

@@ -32,7 +32,7 @@ func schemas() Table {
 		text("partition_keys", func(v *schemaVersion) string { return enclose("[", v.PartitionKeys, quote, ",", "]") }),
 		text("primary_keys", func(v *schemaVersion) string { return enclose("[", v.PrimaryKeys, quote, ",", "]") }),
 		text("options", func(v *schemaVersion) string {
-			return enclose("{", v.text.OptionKeys, func(key string) string { return quote(key) + ":" + quote(v.Options[key]) }, ",", "}")
+			return enclose("{", v.text.OptionKeys, func(key string) string { return quote(key) + ":" + quote(v.Options.Shown(key)) }, ",", "}")
 		}),
 		{"comment", types.Of(types.Varchar), func(v *schemaVersion) types.Value {
 			if v.Comment == nil {
@@ -66,7 +66,7 @@ func options() Table {
 	type option struct{ key, value string }
 	load := func(_ context.Context, s *Subject) (all []option, _ error) {
 		for _, key := range slices.Sorted(maps.Keys(s.Stored.Options)) {
-			all = append(all, option{key, s.Stored.Options[key]})
+			all = append(all, option{key, s.Stored.Options.Shown(key)})
 		}
 		return all, nil
 	}
@@ -87,7 +87,7 @@ func aggregationFields() Table {
 			f := field{Field: column}
 			for _, key := range stored.OptionKeys {
 				if strings.HasPrefix(key, "fields."+column.Name+".") {
-					f.keys, f.values = append(f.keys, key), append(f.values, s.Stored.Options[key])
+					f.keys, f.values = append(f.keys, key), append(f.values, s.Stored.Options.Shown(key))
 				}
 			}
 			fields = append(fields, f)

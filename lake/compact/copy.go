@@ -10,6 +10,7 @@ import (
 	"github.com/tarnlake/tarn/internal/datafile"
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/rowset"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/vector"
 )
 
@@ -140,7 +141,7 @@ func (s *spanReader) readWindow(ctx context.Context, deleted *roaring.Bitmap) (e
 		}
 		size += s.cursors[i].Size()
 	}
-	return cmp.Or(ctx.Err(), s.account.Hold(size))
+	return cmp.Or(schedule.Yield(ctx), s.account.Hold(size))
 }
 
 // copyWork joins the files of an append table end to end.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/snapshot"
 	"github.com/tarnlake/tarn/snapshot/commit"
 )
@@ -142,7 +143,7 @@ func inParallel(ctx context.Context, n, limit int, do func(ctx context.Context, 
 	for i := range n {
 		group.Go(func() (err error) {
 			defer fault.Recover(&err)
-			if err := ctx.Err(); err != nil {
+			if err := schedule.Yield(ctx); err != nil {
 				return err
 			}
 			return do(ctx, i)

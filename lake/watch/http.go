@@ -12,25 +12,31 @@ import (
 	"strings"
 )
 
-// Listen opens an address such as 9090, :9090 or 0.0.0.0:9090. Without a host, it is on loopback.
+// Listen opens an [Address].
 func Listen(address string) (net.Listener, error) {
+	address, err := Address(address)
+	if err != nil {
+		return nil, err
+	}
+	return net.Listen("tcp", address) //nolint:noctx // It does not block.
+}
+
+// Address completes an address such as 9090, :9090 or 0.0.0.0:9090. Without a host, it is on loopback.
+func Address(address string) (string, error) {
 	if !strings.Contains(address, ":") {
 		address = ":" + address
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || port == "" {
-		return nil, fmt.Errorf("%q is not an address such as :9090 or 0.0.0.0:9090", address)
+		return "", fmt.Errorf("%q is not an address such as :9090 or 0.0.0.0:9090", address)
 	}
-	return net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)) //nolint:noctx // It does not block.
+	return net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port), nil
 }
 
 // Handler serves /metrics, /healthz, and /livez, which only shows that the process answers.
 func (w *Watcher) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /metrics", func(out http.ResponseWriter, _ *http.Request) {
-		out.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		_, _ = io.WriteString(out, w.metrics())
-	})
+	mux.HandleFunc("GET /metrics", func(out http.ResponseWriter, _ *http.Request) { w.metrics().Send(out) })
 	health := func(out http.ResponseWriter, _ *http.Request) {
 		health := w.health()
 		if out.Header().Set("Content-Type", "application/json"); health.Status == "down" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/sorter"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/snapshot"
@@ -101,7 +102,7 @@ func (w *Writer) Write(ctx context.Context, worker int, first int64, batch *vect
 		}
 	}()
 	defer fault.Recover(&err)
-	if err := ctx.Err(); err != nil || batch.Len == 0 {
+	if err := schedule.Yield(ctx); err != nil || batch.Len == 0 {
 		return err
 	}
 	w.rows.Add(int64(batch.Len))
@@ -201,7 +202,7 @@ func inParallel(ctx context.Context, goroutines, n int, task func(ctx context.Co
 		all.Go(func() (err error) {
 			defer fault.Recover(&err)
 			for i := int(next.Add(1) - 1); i < n && err == nil; i = int(next.Add(1) - 1) {
-				if err = ctx.Err(); err == nil {
+				if err = schedule.Yield(ctx); err == nil {
 					err = task(ctx, goroutine, i)
 				}
 			}

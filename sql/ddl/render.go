@@ -21,6 +21,8 @@ func Render(table string, schema *snapshot.Schema, zone *time.Location) string {
 }
 
 func render(table string, schema *snapshot.Schema, zone *time.Location, forMySQL bool) string {
+	schema = schema.Clone()
+	schema.Options = schema.Options.ShownAll()
 	if isDoris(schema) {
 		if text := (renderer{schema, portableOptions(schema), zone, true, forMySQL}).doris(table); defines(text, schema, zone) {
 			return text

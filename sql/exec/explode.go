@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/expr"
@@ -46,7 +47,7 @@ func (x *explodeOperator) run(ctx context.Context, _ demand, out sink) error {
 			return err
 		}
 		return x.explode(&exploders[worker], batch, values.Columns[0], func(rows *vector.Batch) error {
-			if err := ctx.Err(); err != nil {
+			if err := schedule.Yield(ctx); err != nil {
 				return err
 			}
 			return out(ctx, worker, rows)

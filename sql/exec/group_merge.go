@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/spill"
 	"github.com/tarnlake/tarn/internal/vector"
 )
@@ -87,7 +88,7 @@ func (g *grouping) merge(ctx context.Context, worker int, blocks []spill.Block, 
 		switch {
 		case err != nil:
 		case !g.outgrown(w.table) || i == len(blocks)-1:
-			err = ctx.Err()
+			err = schedule.Yield(ctx)
 		case w.table.len() > 1 && level < routerLevels:
 			return g.split(ctx, worker, blocks[i+1:], level, out)
 		default:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/plan"
 )
@@ -37,7 +38,7 @@ func (m matcher) eachPairs(
 			if rows, n = rows[count:], n+count; n < size {
 				break
 			}
-			if err := ctx.Err(); err != nil {
+			if err := schedule.Yield(ctx); err != nil {
 				return err
 			}
 			if err := m.test(side{batch: m.left, rows: lefts}, side{batch: p.rows, rows: rights}, visit); err != nil {

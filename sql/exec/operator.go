@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/predicate"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/types"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/expr"
@@ -129,7 +130,7 @@ func take(scratch, batch *vector.Batch, rows []int32) *vector.Batch {
 func inPieces(ctx context.Context, rows *vector.Batch, size int, visit func(*vector.Batch) error) error {
 	var piece vector.Batch
 	for from := 0; from < rows.Len; from += size {
-		if err := ctx.Err(); err != nil {
+		if err := schedule.Yield(ctx); err != nil {
 			return err
 		}
 		piece.View(rows, from, min(from+size, rows.Len))

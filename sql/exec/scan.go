@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/scan"
 	"github.com/tarnlake/tarn/sql/expr"
@@ -65,6 +66,9 @@ func (s *scanOperator) read(ctx context.Context, worker int, r reader, out sink)
 	for {
 		batch, err := r.Next()
 		if batch == nil || err != nil {
+			return err
+		}
+		if err := schedule.Checkpoint(ctx); err != nil {
 			return err
 		}
 		s.buckets[worker] = r.Bucket()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/spill"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/plan"
@@ -55,7 +56,7 @@ func (e *execution) replay(ctx context.Context, node plan.Node, blocks []spill.B
 func eachBlock(ctx context.Context, blocks []spill.Block, visit func(*vector.Batch) error) error {
 	var reader spill.Reader
 	for _, block := range blocks {
-		if err := ctx.Err(); err != nil {
+		if err := schedule.Yield(ctx); err != nil {
 			return err
 		}
 		rows, err := reader.Read(block)

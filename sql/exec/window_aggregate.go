@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/internal/vector"
 	"github.com/tarnlake/tarn/sql/aggregate"
 )
@@ -119,7 +120,7 @@ func (f *frameAggregate) eachBlock(ctx context.Context, first, end int, visit fu
 	var args vector.Batch
 	c.open(f.head.rows)
 	for block := first; block < end; block++ {
-		if err := cmp.Or(ctx.Err(), c.seek(c.rows.starts[block])); err != nil {
+		if err := cmp.Or(schedule.Yield(ctx), c.seek(c.rows.starts[block])); err != nil {
 			return err
 		}
 		if err := visit(block, pick(&args, c.Batch, f.call.Args)); err != nil {

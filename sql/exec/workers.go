@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tarnlake/tarn/internal/fault"
+	"github.com/tarnlake/tarn/internal/schedule"
 	"github.com/tarnlake/tarn/sql/plan"
 )
 
@@ -62,7 +63,7 @@ func (e *execution) spread(
 	return together(ctx, min(n, e.Settings.Threads), func(ctx context.Context, worker int) (err error) {
 		defer e.Profile.spent(node, time.Now())
 		for i := int(next.Add(1) - 1); i < n && err == nil; i = int(next.Add(1) - 1) {
-			if err = ctx.Err(); err == nil {
+			if err = schedule.Yield(ctx); err == nil {
 				err = task(ctx, worker, i)
 			}
 		}

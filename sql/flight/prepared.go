@@ -43,7 +43,7 @@ type preparation = flightsql.ActionCreatePreparedStatementResult
 
 // CreatePreparedStatement names no types for the parameters: each takes that of its argument.
 func (h *handler) CreatePreparedStatement(ctx context.Context, request flightsql.ActionCreatePreparedStatementRequest) (preparation, error) {
-	statement, err := sql.Prepare(request.GetQuery())
+	statement, err := h.config.Warehouse.Prepare(ctx, request.GetQuery())
 	if err != nil {
 		return preparation{}, err
 	}

@@ -34,7 +34,7 @@ type ticket struct {
 func (h *handler) GetFlightInfoStatement(
 	ctx context.Context, query flightsql.StatementQuery, descriptor *flight.FlightDescriptor,
 ) (*flight.FlightInfo, error) {
-	statement, err := sql.Prepare(query.GetQuery())
+	statement, err := h.config.Warehouse.Prepare(ctx, query.GetQuery())
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (h *handler) info(descriptor *flight.FlightDescriptor, schema *arrow.Schema
 }
 
 func (h *handler) GetSchemaStatement(ctx context.Context, query flightsql.StatementQuery, _ *flight.FlightDescriptor) (*flight.SchemaResult, error) {
-	statement, err := sql.Prepare(query.GetQuery())
+	statement, err := h.config.Warehouse.Prepare(ctx, query.GetQuery())
 	if err != nil {
 		return nil, err
 	}

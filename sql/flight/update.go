@@ -14,7 +14,7 @@ import (
 )
 
 func (h *handler) DoPutCommandStatementUpdate(ctx context.Context, request flightsql.StatementUpdate) (int64, error) {
-	statement, err := sql.Prepare(request.GetQuery())
+	statement, err := h.config.Warehouse.Prepare(ctx, request.GetQuery())
 	if err != nil {
 		return 0, err
 	}

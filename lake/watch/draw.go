@@ -1,4 +1,4 @@
-package main
+package watch
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/tarnlake/tarn/internal/memory"
 	"github.com/tarnlake/tarn/internal/output"
-	"github.com/tarnlake/tarn/lake/watch"
 )
 
 const (
@@ -28,11 +27,12 @@ const (
 // picture is the text of tarn inspect.
 type picture struct {
 	strings.Builder
-	*watch.Inspection
+	*Inspection
 }
 
-func draw(inspection *watch.Inspection, all bool) string {
-	p := &picture{Inspection: inspection}
+// Draw returns the picture that tarn inspect prints. Of many buckets it has only the worst, unless all are asked for.
+func (in *Inspection) Draw(all bool) string {
+	p := &picture{Inspection: in}
 	p.drawFacts()
 	if len(p.Levels) > 0 {
 		p.drawLevels()
@@ -40,7 +40,7 @@ func draw(inspection *watch.Inspection, all bool) string {
 	buckets := p.Buckets
 	if len(buckets) > mostBuckets && !all {
 		p.drawSpread()
-		buckets = slices.SortedFunc(slices.Values(buckets), func(a, b watch.Bucket) int { return cmp.Compare(a.Rank, b.Rank) })[:worstBuckets]
+		buckets = slices.SortedFunc(slices.Values(buckets), func(a, b Bucket) int { return cmp.Compare(a.Rank, b.Rank) })[:worstBuckets]
 	}
 	if len(buckets) > 0 {
 		p.drawBuckets(buckets)
@@ -99,13 +99,13 @@ func (p *picture) drawFacts() {
 	}
 	rows := [][]string{
 		{"Latest commit", spellCommit(p.Latest)},
-		{"Files", fmt.Sprintf("%s (%s) in %s", grouped(p.Files), memory.FormatSize(p.Bytes), counted(int64(len(p.Buckets)), "bucket"))},
-		{"Small files", fmt.Sprintf("%s under %s", grouped(p.SmallFiles), memory.FormatSize(p.SmallFileSize))},
-		{"Records", grouped(p.Records)},
-		{"Deleted", fmt.Sprintf("%s (%.1f%%)", grouped(p.Deleted), 100*p.DeletedShare)},
+		{"Files", fmt.Sprintf("%s (%s) in %s", output.Grouped(p.Files), memory.FormatSize(p.Bytes), output.Counted(int64(len(p.Buckets)), "bucket"))},
+		{"Small files", fmt.Sprintf("%s under %s", output.Grouped(p.SmallFiles), memory.FormatSize(p.SmallFileSize))},
+		{"Records", output.Grouped(p.Records)},
+		{"Deleted", fmt.Sprintf("%s (%.1f%%)", output.Grouped(p.Deleted), 100*p.DeletedShare)},
 	}
 	if p.InvisibleRecords > 0 {
-		rows = append(rows, []string{"Invisible", counted(p.InvisibleRecords, "record") + " at level 0"})
+		rows = append(rows, []string{"Invisible", output.Counted(p.InvisibleRecords, "record") + " at level 0"})
 	}
 	if p.OldestUncompacted != nil {
 		rows = append(rows, []string{"Uncompacted", "since " + spellCommit(p.OldestUncompacted)})
@@ -114,12 +114,12 @@ func (p *picture) drawFacts() {
 		rows = append(rows, []string{"$ro", "current"})
 	} else if ro != nil {
 		rows = append(rows, []string{"$ro", fmt.Sprintf("stale since %s: lacks %s in %s",
-			spellCommit(ro.Since), counted(ro.Records, "record"), counted(int64(ro.Buckets), "bucket"))})
+			spellCommit(ro.Since), output.Counted(ro.Records, "record"), output.Counted(int64(ro.Buckets), "bucket"))})
 	}
 	p.grid("ll", rows)
 }
 
-func spellCommit(c *watch.Commit) string {
+func spellCommit(c *Commit) string {
 	if c.OrEarlier {
 		return fmt.Sprintf("snapshot %d or earlier, at least %s ago", c.Snapshot, spellAge(c.AgeSeconds))
 	}
@@ -136,7 +136,7 @@ func spellAge(seconds float64) string {
 	case age < 2*day:
 		return fmt.Sprintf("%d h", age/time.Hour)
 	default:
-		return counted(int64(age/day), "day")
+		return output.Counted(int64(age/day), "day")
 	}
 }
 
@@ -159,11 +159,11 @@ func (p *picture) shade(level int) string {
 }
 
 func (p *picture) drawLevels() {
-	largest := slices.MaxFunc(p.Levels, func(a, b watch.Level) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes
+	largest := slices.MaxFunc(p.Levels, func(a, b Level) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes
 	rows := [][]string{{"Level", "Runs", "Files", "Size", "Records"}}
 	for _, l := range p.Levels {
 		rows = append(rows, []string{
-			fmt.Sprint("L", l.Level), grouped(int64(l.Runs)), grouped(l.Files), memory.FormatSize(l.Bytes), grouped(l.Records),
+			fmt.Sprint("L", l.Level), output.Grouped(int64(l.Runs)), output.Grouped(l.Files), memory.FormatSize(l.Bytes), output.Grouped(l.Records),
 			bar(p.shade(l.Level), l.Bytes, largest, barWidth),
 		})
 	}
@@ -177,7 +177,7 @@ func (p *picture) drawSpread() {
 	var ends []int64
 	for _, b := range p.Buckets {
 		end := int64(b.Runs)
-		if p.Mode == watch.Append {
+		if p.Mode == Append {
 			heading, end = "Small files", b.SmallFiles
 		}
 		if end > exact {
@@ -190,46 +190,47 @@ func (p *picture) drawSpread() {
 	slices.Sort(ends)
 	rows := [][]string{{heading, "Buckets"}}
 	for _, end := range ends {
-		label := grouped(end)
+		label := output.Grouped(end)
 		if end > exact {
-			label = grouped(end/2+1) + "-" + label
+			label = output.Grouped(end/2+1) + "-" + label
 		}
-		rows = append(rows, []string{label, grouped(counts[end]), bar(solid, counts[end], int64(len(p.Buckets)), barWidth)})
+		rows = append(rows, []string{label, output.Grouped(counts[end]), bar(solid, counts[end], int64(len(p.Buckets)), barWidth)})
 	}
 	p.grid("rrl", rows)
 }
 
-func (p *picture) drawBuckets(buckets []watch.Bucket) {
-	largest := slices.MaxFunc(buckets, func(a, b watch.Bucket) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes
+func (p *picture) drawBuckets(buckets []Bucket) {
+	largest := slices.MaxFunc(buckets, func(a, b Bucket) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes
 	rows := [][]string{{"Bucket", "Runs", "Files by level", "Size", "State", light + " L0  " + medium + " middle  " + solid + " top"}}
 	alignment := "lrlrll"
-	if p.Mode == watch.Append {
+	if p.Mode == Append {
 		rows[0], alignment = []string{"Bucket", "Files", "Small", "Size", "State", light + " small  " + solid + " large"}, "lrrrll"
 	}
 	for _, b := range buckets {
-		name, size := bucketName(b.Partition, b.Bucket), memory.FormatSize(b.Bytes)
-		if p.Mode == watch.Append {
+		name, size := BucketName(b.Partition, b.Bucket), memory.FormatSize(b.Bytes)
+		if p.Mode == Append {
 			files := bar(light, b.SmallBytes, largest, barWidth) + bar(solid, b.Bytes-b.SmallBytes, largest, barWidth)
-			rows = append(rows, []string{name, grouped(b.Files), grouped(b.SmallFiles), size, b.Urgency, files})
+			rows = append(rows, []string{name, output.Grouped(b.Files), output.Grouped(b.SmallFiles), size, b.Urgency, files})
 			continue
 		}
 		var levels []string
 		for _, l := range b.Levels {
 			levels = append(levels, fmt.Sprintf("L%d:%d", l.Level, l.Files))
 		}
-		rows = append(rows, []string{name, grouped(int64(b.Runs)), strings.Join(levels, " "), size, b.Urgency, p.runsOf(b, largest)})
+		rows = append(rows, []string{name, output.Grouped(int64(b.Runs)), strings.Join(levels, " "), size, b.Urgency, p.runsOf(b, largest)})
 	}
 	if p.grid(alignment, rows); len(buckets) < len(p.Buckets) {
-		p.line("  These are the worst %d of %s; --all draws every one.", len(buckets), counted(int64(len(p.Buckets)), "bucket"))
+		p.line("  These are the worst %d of %s; --all draws every one.", len(buckets), output.Counted(int64(len(p.Buckets)), "bucket"))
 	}
 }
 
-func bucketName(partition string, bucket int) string {
+// BucketName names a bucket as its folder does.
+func BucketName(partition string, bucket int) string {
 	return strings.TrimPrefix(fmt.Sprintf("%s/bucket-%d", partition, bucket), "/")
 }
 
 // runsOf draws a bucket's sorted runs, the newest first, with a gap between them.
-func (p *picture) runsOf(b watch.Bucket, largest int64) string {
+func (p *picture) runsOf(b Bucket, largest int64) string {
 	var runs []string
 	for _, l := range b.Levels {
 		marks := min(l.Runs, mostMarks)
