@@ -8,7 +8,6 @@ package lake
 import (
 	"context"
 
-	"github.com/tarnlake/tarn/internal/storage"
 	"github.com/tarnlake/tarn/lake/catalog"
 	"github.com/tarnlake/tarn/scan"
 )
@@ -21,12 +20,13 @@ type Warehouse struct {
 
 // Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL, and checks that it is there.
 // options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.
+// With the option catalog, the URL of a REST catalog, location is the name of one of its warehouses.
 func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {
-	root, err := storage.Open(ctx, location, options)
+	c, err := catalog.Connect(ctx, location, options)
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{catalog: catalog.Filesystem(root)}
+	w := &Warehouse{catalog: c}
 	if _, err := w.Databases(ctx); err != nil {
 		return nil, err
 	}

@@ -119,7 +119,14 @@ func (b *Branch) Exists(ctx context.Context) (bool, error) {
 }
 
 // Latest returns the current schema and the newest snapshot, which is nil if nothing was ever committed.
-func (b *Branch) Latest(ctx context.Context) (schema *Schema, snapshot *Snapshot, err error) {
+func (b *Branch) Latest(ctx context.Context) (*Schema, *Snapshot, error) {
+	if authority := b.Authority(); authority != nil {
+		return b.latestOf(ctx, authority)
+	}
+	return b.latestInFiles(ctx)
+}
+
+func (b *Branch) latestInFiles(ctx context.Context) (schema *Schema, snapshot *Snapshot, err error) {
 	err = b.together(ctx,
 		func(ctx context.Context) error {
 			id, err := b.highestID(ctx, Schemas)

@@ -16,6 +16,8 @@ const (
 	BatchIdentifier = math.MaxInt64
 	// TarnWriter is the WriterVersion of the snapshots that Tarn commits.
 	TarnWriter = "tarn-1"
+	// TarnUserProperty repeats the user of Tarn's snapshots in a catalog, whose server may drop their WriterVersion.
+	TarnUserProperty = "tarn.commit-user"
 )
 
 // Kind says what a commit did.
@@ -65,7 +67,9 @@ type ManifestList struct {
 }
 
 // ByTarn reports whether Tarn committed the snapshot.
-func (s *Snapshot) ByTarn() bool { return strings.HasPrefix(s.WriterVersion, "tarn-") }
+func (s *Snapshot) ByTarn() bool {
+	return strings.HasPrefix(s.WriterVersion, "tarn-") || s.User != "" && s.Properties[TarnUserProperty] == s.User
+}
 
 func parseSnapshot(data []byte) (*Snapshot, error) {
 	o, err := parseObject(data)

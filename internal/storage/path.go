@@ -31,6 +31,7 @@ type Path struct {
 	s3     *s3Service
 	bucket string // Empty on local disk.
 	name   string
+	owner  any
 }
 
 // Entry is a member of a folder.
@@ -73,13 +74,13 @@ func (p Path) Resolve(uri string) (Path, error) {
 		if !filepath.IsAbs(rest) {
 			return Path{}, fmt.Errorf("the location %q is not absolute", uri)
 		}
-		return Path{s3: p.s3, name: path.Clean(filepath.ToSlash(rest))}, nil
+		return Path{s3: p.s3, owner: p.owner, name: path.Clean(filepath.ToSlash(rest))}, nil
 	case "s3", "s3a":
 		// The location is not echoed, as it may hold a password.
 		if authority == "" || strings.ContainsAny(authority, "@:?") {
 			return Path{}, errors.New("an S3 location is written s3://bucket/path; the endpoint and credentials are options")
 		}
-		return Path{s3: p.s3, bucket: authority, name: path.Clean(rest)}, nil
+		return Path{s3: p.s3, owner: p.owner, bucket: authority, name: path.Clean(rest)}, nil
 	default:
 		return Path{}, fmt.Errorf("the storage scheme %q is not supported; use a folder, file:, s3:// or s3a://", scheme)
 	}

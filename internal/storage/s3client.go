@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"sync"
 
@@ -32,12 +33,14 @@ var errNoCredentials = errors.New("no usable S3 credentials were found; set AWS_
 // s3Service is an endpoint with its credentials. It is set up by the first request, so local work pays nothing.
 type s3Service struct {
 	settings             settings
+	tokens               *tokenSource // If not nil, it supplies the settings.
 	patience             patience
 	requests, prefetches *semaphore.Weighted
 	exclusive            sync.Map // From a bucket to whether it rejects a second create.
 
 	mu      sync.Mutex
 	client  *s3.Client
+	inUse   settings // The client's.
 	buckets map[string]*s3Bucket
 }
 
@@ -67,12 +70,20 @@ func (s *s3Service) bucket(ctx context.Context, name string) (*s3Bucket, error) 
 }
 
 func (s *s3Service) openBucket(ctx context.Context, name string) (_ *s3Bucket, _ *s3.Client, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.client == nil {
-		if s.client, err = newClient(ctx, s.settings); err != nil {
+	wanted := s.settings
+	if s.tokens != nil {
+		if wanted, err = s.tokens.current(ctx); err != nil {
 			return nil, nil, err
 		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.client == nil || s.tokens != nil && !maps.Equal(wanted, s.inUse) {
+		if s.client, err = newClient(ctx, wanted); err != nil {
+			return nil, nil, err
+		}
+		s.inUse = wanted
+		clear(s.buckets)
 	}
 	if s.buckets[name] == nil {
 		opened, err := s3blob.OpenBucket(ctx, s.client, name, nil)

@@ -20,7 +20,8 @@ type Catalog interface {
 	Databases(ctx context.Context) ([]string, error)
 	// Tables returns the names of a database's tables, sorted.
 	Tables(ctx context.Context, database string) ([]string, error)
-	// Locate returns the folder that a table has if it exists.
+	// Locate returns the folder that a table has if it exists. If the catalog knows that it does not, the error
+	// matches [ErrMissing].
 	Locate(ctx context.Context, database, table string) (storage.Path, error)
 	// String says where the warehouse is, for messages.
 	String() string
@@ -63,7 +64,7 @@ func CheckDatabase(ctx context.Context, c Catalog, database string) error {
 	switch bare := strings.TrimSuffix(database, databaseSuffix); {
 	case database == "sys":
 		return errors.New(`the system database "sys" is not supported`)
-	case len(databases) == 0:
+	case len(databases) == 0 && !IsServer(c):
 		hint = ", which has no databases (folders named NAME.db)"
 	case slices.Contains(databases, bare):
 		hint = fmt.Sprintf("; did you mean %q?", bare)

@@ -28,6 +28,7 @@ func (n Name) String() string { return n.Database + "." + n.Table }
 
 // Definition returns a table's current schema, and its latest snapshot, if any.
 func Definition(ctx context.Context, c Catalog, name Name) (*snapshot.Schema, *snapshot.Snapshot, error) {
+	ctx = ForStatement(ctx)
 	path, err := c.Locate(ctx, name.Database, name.Table)
 	if err != nil {
 		return nil, nil, err

@@ -63,7 +63,7 @@ func (f filesystem) DropDatabase(ctx context.Context, name string, cascade bool)
 	case err != nil:
 		return err
 	case len(tables) > 0 && !cascade:
-		return fmt.Errorf("the database %q still has tables, such as %q; drop them first, or add CASCADE", name, tables[0])
+		return stillHasTables(name, tables)
 	case path.IsLink():
 		return path.Remove(ctx)
 	}
@@ -82,6 +82,10 @@ func (f filesystem) DropDatabase(ctx context.Context, name string, cascade bool)
 		}
 	}
 	return path.RemoveAll(ctx)
+}
+
+func stillHasTables(database string, tables []string) error {
+	return fmt.Errorf("the database %q still has tables, such as %q; drop them first, or add CASCADE", database, tables[0])
 }
 
 // place returns the folder for a table that is to be.

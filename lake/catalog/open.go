@@ -29,6 +29,7 @@ func Open(ctx context.Context, c Catalog, database, name string, view scan.View)
 	} else if len(suffixes) == 1 {
 		view.System = suffixes[0]
 	}
+	ctx = ForStatement(ctx)
 	path, err := c.Locate(ctx, database, parts[0])
 	if err != nil {
 		return nil, err

@@ -107,6 +107,9 @@ func missingView(ctx context.Context, c Catalog, name Name) error {
 
 // CreateView stores a view. Unless it may replace another, that makes the error match [ErrExists], as a table does.
 func CreateView(ctx context.Context, c Catalog, name Name, view View, replace bool) error {
+	if IsServer(c) {
+		return fmt.Errorf("views are not supported in the warehouse %s", c)
+	}
 	path, err := viewPath(c, name)
 	if err = cmp.Or(err, checkNewName("view", name.Table+viewSuffix), checkNewName("view", name.Table)); err != nil {
 		return err

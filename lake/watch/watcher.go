@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -98,13 +99,16 @@ func (w *Watcher) poll(ctx context.Context) {
 func (w *Watcher) list(ctx context.Context) {
 	var cost storage.Counters
 	var names []catalog.Name
+	var unlocated error
 	found := map[catalog.Name]storage.Path{}
 	err := guarded(func() (err error) {
 		ctx := storage.WithCounters(ctx, &cost)
 		names, err = w.config.find(ctx, w.config.Catalog)
 		for _, name := range names {
-			if path, ok := w.locateNew(ctx, name); ok {
+			if path, ok, failure := w.locateNew(ctx, name); ok {
 				found[name] = path
+			} else if failure != nil && unlocated == nil {
+				unlocated = fmt.Errorf("%s: %w", name, failure)
 			}
 		}
 		return err
@@ -114,7 +118,7 @@ func (w *Watcher) list(ctx context.Context) {
 	if w.listing = false; ctx.Err() != nil {
 		return
 	}
-	w.noteListing(err)
+	w.noteListing(cmp.Or(err, unlocated))
 	for _, name := range w.config.Tables {
 		if _, ok := found[name]; !ok && !w.listed && slices.Contains(names, name) {
 			w.config.Log.Warn("waiting for a table that does not exist", "table", name.String())
@@ -135,19 +139,21 @@ func (w *Watcher) list(ctx context.Context) {
 }
 
 // locateNew returns the folder of a table that is not watched yet. If it cannot be read, the first check says so.
-func (w *Watcher) locateNew(ctx context.Context, name catalog.Name) (path storage.Path, ok bool) {
+func (w *Watcher) locateNew(ctx context.Context, name catalog.Name) (path storage.Path, ok bool, err error) {
 	w.mu.Lock()
 	known := w.tables[name] != nil
 	w.mu.Unlock()
 	if known {
-		return path, false
+		return path, false, nil
 	}
-	path, err := w.config.Catalog.Locate(ctx, name.Database, name.Table)
-	if err != nil {
-		return path, false
+	path, err = w.config.Catalog.Locate(ctx, name.Database, name.Table)
+	if errors.Is(err, catalog.ErrMissing) {
+		return path, false, nil
+	} else if err != nil {
+		return path, false, err
 	}
 	isTable, err := snapshot.Main(path).Exists(ctx)
-	return path, isTable || err != nil
+	return path, isTable || err != nil, nil
 }
 
 func (w *Watcher) noteListing(err error) {

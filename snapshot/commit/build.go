@@ -17,6 +17,7 @@ const maxSequenceProperty = "sequence.generation.max-sequence-number"
 type staged struct {
 	list    snapshot.ManifestList
 	records int64
+	removed []*snapshot.Entry
 	names   []string // Of the list and its manifests.
 }
 
@@ -121,7 +122,7 @@ func (c *Committer) stage(ctx context.Context, s *step, removed, added []*snapsh
 		return nil, err
 	}
 	s.written = append(s.written, list.Name)
-	return &staged{list: list, records: rowsOf(added) - rowsOf(removed), names: append(manifestNames(all), list.Name)}, nil
+	return &staged{list: list, removed: removed, records: rowsOf(added) - rowsOf(removed), names: append(manifestNames(all), list.Name)}, nil
 }
 
 func (c *Committer) writeManifests(ctx context.Context, s *step, fill func(*snapshot.ManifestWriter) error) (manifests, error) {

@@ -55,6 +55,11 @@ func (c *Committer) unprotected(reason string) error {
 // CheckStore refuses an object store on which a commit could be lost, given the table's latest snapshot, if any,
 // and a table that the lock does not protect.
 func (c *Committer) CheckStore(ctx context.Context, latest *snapshot.Snapshot) error {
+	if c.branch.Authority() != nil && c.options.Lock != nil {
+		return c.describe(Unsafe("Java takes no lock under a REST catalog, so --lock protects nothing; leave it out"))
+	} else if c.arbiter() != nil {
+		return nil
+	}
 	if registry, ok := c.options.Lock.(Registry); ok {
 		return registry.Admit(ctx, c.branch.Table())
 	}
@@ -133,7 +138,7 @@ func whileLive(commits []*snapshot.Snapshot) []*snapshot.Snapshot {
 
 // exposed reports whether a live writer could replace a file that we create after a snapshot.
 func (c *Committer) exposed(ctx context.Context, memo *streams, latest *snapshot.Snapshot) (bool, error) {
-	if c.branch.Table().Remote() || c.options.SoleWriter || c.options.Lock != nil {
+	if c.branch.Table().Remote() || c.options.SoleWriter || c.options.Lock != nil || c.arbiter() != nil {
 		return false, nil
 	}
 	if otherCommitWithin(latest, minLiveTime) {

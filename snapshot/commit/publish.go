@@ -23,6 +23,7 @@ func (c *Committer) Settled(ctx context.Context) (*snapshot.Schema, *snapshot.Sn
 }
 
 func (c *Committer) settle(ctx context.Context, memo *streams) (*snapshot.Schema, *snapshot.Snapshot, error) {
+	c.branch.Recheck(ctx)
 	for range maxPauses {
 		schema, latest, err := c.fresh().Latest(ctx)
 		if err != nil || latest == nil || !latest.ByTarn() || same(latest, c.settled.Load()) {
@@ -50,6 +51,9 @@ func same(a, b *snapshot.Snapshot) bool {
 
 // publish creates the snapshot that follows latest.
 func (c *Committer) publish(ctx context.Context, s *step, latest, next *snapshot.Snapshot) error {
+	if arbiter := c.arbiter(); arbiter != nil {
+		return c.propose(ctx, arbiter, s, latest, next)
+	}
 	path, err := c.branch.PathOfID(snapshot.Snapshots, next.ID)
 	if err != nil {
 		return err

@@ -14,6 +14,9 @@ import (
 // CreateBranch makes a branch that starts at a tag or, if tag is "", an empty one with the table's schema.
 func (k *Keeper) CreateBranch(ctx context.Context, name, tag string) error {
 	_, err := k.do(ctx, commit.Compacting, func(p *pass, ctx context.Context) error {
+		if err := p.committer.CheckUnmanaged("creating a branch"); err != nil {
+			return err
+		}
 		folder, err := p.newPath(snapshot.Branches, name)
 		if err != nil {
 			return err
@@ -96,6 +99,9 @@ func (p *pass) checkVacant(ctx context.Context, branch *snapshot.Branch, tag str
 // DeleteBranches deletes branches. As in Java, the files that only they needed are left as orphans.
 func (k *Keeper) DeleteBranches(ctx context.Context, names ...string) error {
 	_, err := k.do(ctx, commit.Compacting, func(p *pass, ctx context.Context) error {
+		if err := p.committer.CheckUnmanaged("deleting a branch"); err != nil {
+			return err
+		}
 		existing, err := p.branch.Names(ctx, snapshot.Branches)
 		if err != nil {
 			return err

@@ -18,6 +18,9 @@ type Rollback struct {
 // their files are left as orphans. Other writers must have stopped.
 func (k *Keeper) Rollback(ctx context.Context, version Version) (done Rollback, err error) {
 	done.Result, err = k.do(ctx, commit.Tagging, func(p *pass, ctx context.Context) error {
+		if err := p.committer.CheckUnmanaged("a rollback"); err != nil {
+			return err
+		}
 		if err := p.committer.CheckNoStream(ctx, p.latest); err != nil {
 			return err
 		}

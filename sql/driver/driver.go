@@ -54,7 +54,7 @@ func (tarn) OpenConnector(name string) (driver.Connector, error) {
 			}
 		case key == "time_zone": // An offset's plus sign reads as a space unless it is escaped.
 			c.variables[key] = strings.ReplaceAll(value, " ", "+")
-		case strings.Contains(key, "."):
+		case strings.Contains(key, "."), key == "catalog", key == "token":
 			options[key] = value
 		default:
 			c.variables[key] = value
