@@ -16,7 +16,7 @@ import (
 // steers reports whether a statement is one for [Session.steer].
 func steers(statement syntax.Statement) bool {
 	switch statement.(type) {
-	case *syntax.Set, *syntax.Use, *syntax.Switch, *syntax.Refresh, *syntax.Kill, *syntax.Transaction:
+	case *syntax.Set, *syntax.Use, *syntax.Switch, *syntax.Refresh, *syntax.Kill, *syntax.Transaction, *syntax.Prepare:
 		return true
 	}
 	return false
@@ -33,6 +33,8 @@ func (s *Session) steer(ctx context.Context, statement syntax.Statement, result 
 		return s.checkCatalog(statement.Catalog)
 	case *syntax.Refresh:
 		return s.refresh(ctx, statement.Name, result)
+	case *syntax.Prepare:
+		return s.prepare(ctx, statement, result)
 	case *syntax.Kill:
 		return s.kill(statement, result)
 	default:

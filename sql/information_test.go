@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tarnlake/tarn/sql"
@@ -50,6 +51,19 @@ func TestMySQLsVariables(t *testing.T) {
 		expectError(t, session, "SET "+refused, "takes")
 	}
 	expect(t, session, `SELECT hex(_binary'a\0') a, hex(_binary X'1F') b, hex(0xF01) c, _utf8mb4 'é' d, N'e' e`, "a,b,c,d,e\n6100,1F,0F01,é,e\n")
+}
+
+func TestUserVariablesAndPrepare(t *testing.T) {
+	session := shop()
+	expect(t, session, "SET @a = 1.50, @B := @a * 2; SELECT @a, @b, @unset", "@a,@b,@unset\n1.50,3.00,\n")
+	expect(t, session, "SET @text = 'SELECT ? + ? AS n'; PREPARE s FROM @text; EXECUTE S USING @a, 1; DEALLOCATE PREPARE s", "n\n2.50\n")
+	for script, message := range map[string]string{
+		"EXECUTE s": "unknown prepared statement", "PREPARE u FROM 'EXECUTE u'": "cannot be prepared", "PREPARE u FROM 'SELEC'": "in the prepared text",
+		"PREPARE u FROM 'SELECT ?'; EXECUTE u": "1 parameters", "SET @x = '" + strings.Repeat("x", 6<<20) + "', @y = @x, @z = @x": "16 MiB",
+		"PREPARE u FROM 'DROP TABLE nothing'; START TRANSACTION READ ONLY; EXECUTE u; COMMIT": "read-only",
+	} {
+		expectError(t, session, script, message)
+	}
 }
 
 func TestRollbackNeverPretends(t *testing.T) {

@@ -81,6 +81,8 @@ func literalOf(argument any, zone *time.Location) (*expr.Expr, error) {
 		return expr.Literal(types.BytesValue(string(value)), types.Of(types.Varbinary)), nil
 	case time.Time:
 		return Typed{timestampType(value), value.In(zone).Format("2006-01-02 15:04:05.999999999")}.literal(zone)
+	case *expr.Expr:
+		return value, nil
 	case Typed:
 		return value.literal(zone)
 	default:

@@ -71,7 +71,9 @@ func (s *Session) Query(ctx context.Context, text string, arguments ...any) (*Re
 // Each ? takes an argument: nil, a bool, an integer, a float, a string, a []byte, a [time.Time], a [Number] or a [Typed].
 func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...any) (_ *Result, err error) {
 	defer fault.Recover(&err)
-	if statement.Writes() {
+	if execute, ok := statement.parsed.(*syntax.Execute); ok {
+		return s.execute(ctx, execute)
+	} else if statement.Writes() {
 		if err := s.checkWritable(); err != nil {
 			return nil, err
 		}
@@ -90,6 +92,7 @@ func (s *Session) Run(ctx context.Context, statement *Statement, arguments ...an
 	}
 	if err != nil || !statement.HasRows() {
 		result.meter.stop()
+		result.tally(err)
 		s.note(result)
 	}
 	if err != nil {
@@ -146,23 +149,34 @@ func (s *Session) start(ctx context.Context, statement syntax.Statement, result 
 func (s *Session) assigned(assignments []syntax.Assignment, parameters []*expr.Expr) (variables, error) {
 	changed := s.variables
 	for _, assignment := range assignments {
-		v, err := findVariable(assignment.Name)
-		if err != nil {
-			return changed, assignment.Errorf("%w", err)
-		}
-		value := v.text(s.initialVariables())
-		if assignment.Value != nil {
-			literal, err := plan.BindConstant(assignment.Value, s.bindContext(changed, parameters...))
-			if err != nil {
-				return changed, err
-			}
-			value = literalText(literal, changed.zone)
-		}
-		if err := v.assign(&changed, value); err != nil {
-			return changed, assignment.Errorf("%w", err)
+		if err := s.assign(&changed, assignment, parameters); err != nil {
+			return changed, err
 		}
 	}
 	return changed, nil
+}
+
+func (s *Session) assign(values *variables, assignment syntax.Assignment, parameters []*expr.Expr) (err error) {
+	var literal *expr.Expr
+	if assignment.Value != nil {
+		if literal, err = plan.BindConstant(assignment.Value, s.bindContext(*values, parameters...)); err != nil {
+			return err
+		}
+	}
+	if strings.HasPrefix(assignment.Name, syntax.UserPrefix) {
+		values.named, err = values.named.with(assignment.Name, literal)
+		return err
+	}
+	v, err := findVariable(assignment.Name)
+	if err == nil && literal == nil {
+		err = v.assign(values, v.text(s.initialVariables()))
+	} else if err == nil {
+		err = v.assign(values, literalText(literal, values.zone))
+	}
+	if err != nil {
+		return assignment.Errorf("%w", err)
+	}
+	return nil
 }
 
 func (s *Session) bindContext(v variables, parameters ...*expr.Expr) plan.Context {
@@ -170,12 +184,7 @@ func (s *Session) bindContext(v variables, parameters ...*expr.Expr) plan.Contex
 		Zone: v.zone, Now: time.Now(), Database: s.database, User: s.client.User, ConnectionID: s.id,
 		MemoryLimit: min(v.memoryLimit, s.warehouse.mostMemory), StrictCast: v.strictCast,
 	}
-	variable := func(name string) (*expr.Expr, error) {
-		if name, global := strings.CutPrefix(name, syntax.GlobalPrefix); global {
-			return s.initialVariables().literal(name)
-		}
-		return v.literal(name)
-	}
+	variable := func(name string) (*expr.Expr, error) { return s.variable(v, name) }
 	return plan.Context{Env: env, Variable: variable, Parameters: parameters, Catalog: s.warehouse.name}
 }
 

@@ -38,7 +38,8 @@ func (s *Statement) Parameters() int { return s.parameters }
 // Writes reports whether the statement may change rows, tables or files.
 func (s *Statement) Writes() bool {
 	_, calls := s.parsed.(*syntax.CallProcedure)
-	return calls || changesRows(s.parsed) || changesDefinitions(s.parsed)
+	_, executes := s.parsed.(*syntax.Execute)
+	return calls || executes || changesRows(s.parsed) || changesDefinitions(s.parsed)
 }
 
 // HasRows reports whether the statement gives a table of rows. SET and USE do not.

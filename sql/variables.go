@@ -28,6 +28,7 @@ type variables struct {
 	timeoutSeconds int
 
 	client *map[string]string // Those of MySQL's variables that have been set. The map never changes.
+	named  *named
 }
 
 const (

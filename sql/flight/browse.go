@@ -238,6 +238,8 @@ func (h *handler) describeServer() {
 }
 
 // DoGetSqlInfo leaves out the facts that it lacks. The library would fail the call, and drivers ask for many.
+//
+//nolint:revive // The name is the library's.
 func (h *handler) DoGetSqlInfo(ctx context.Context, request flightsql.GetSqlInfo) (*arrow.Schema, chunks, error) {
 	facts := serverFacts()
 	known := slices.DeleteFunc(slices.Clone(request.GetInfo()), func(id uint32) bool { return facts[flightsql.SqlInfo(id)] == nil })

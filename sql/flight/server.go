@@ -50,7 +50,7 @@ func New(config *serving.Config) *Server {
 		grpc.ChainUnaryInterceptor(guardCall, login.Unary), grpc.ChainStreamInterceptor(guardStream, login.Stream),
 		grpc.MaxRecvMsgSize(config.PacketBytes), grpc.MaxConcurrentStreams(callsAtOnce), grpc.ConnectionTimeout(config.LoginTime),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleConnection, Time: config.DeliveryTime}),
-		grpc.WriteBufferSize(windowBytes / 4), grpc.SharedWriteBuffer(true), grpc.WaitForHandlers(true),
+		grpc.WriteBufferSize(windowBytes / 4), grpc.WaitForHandlers(true),
 	}
 	if config.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))

@@ -42,6 +42,7 @@ func TestExternalMariaDBClient(t *testing.T) {
 		{"SHOW DATABASES; USE paimon.d; SHOW FULL TABLES", "", "d\ninformation_schema\nevery\tBASE TABLE\nnames\tVIEW\nvisits\tBASE TABLE\n"},
 		{"DESC visits", "--database=paimon.d", "k\tint\tNO\tPRI\tNULL\t\nhits\tbigint\tYES\t\t0\t\n"},
 		{"SET time_zone = '+01:00'; SELECT * FROM d.every WHERE id = 1", "", row + "\n"},
+		{"SET @v = 'é湖🙂'; PREPARE s FROM 'SELECT c FROM d.every WHERE v = ? AND id = ?'; EXECUTE s USING @v, 1", "", "abc\n"},
 		{"status", "--database=d", "5.7.99 Tarn"},
 		{"SELECT 1", "-pwrong", "ERROR 1045 (28000)"},
 		{"SELECT * FROM d.nothing", "", "ERROR 1146 (42S02)"},

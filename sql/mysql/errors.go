@@ -62,6 +62,7 @@ var wordings = sync.OnceValue(func() map[*regexp.Regexp]uint16 {
 		`unknown column`:                                                wire.ER_BAD_FIELD_ERROR,
 		`column "[^"]*" is ambiguous`:                                   wire.ER_NON_UNIQ_ERROR,
 		`unknown function`:                                              wire.ER_SP_DOES_NOT_EXIST,
+		`unknown prepared statement`:                                    wire.ER_UNKNOWN_STMT_HANDLER,
 		`unknown variable`:                                              wire.ER_UNKNOWN_SYSTEM_VARIABLE,
 		`\w+ takes .*, not "`:                                           wire.ER_WRONG_VALUE_FOR_VAR,
 		`expected a value for each`:                                     wire.ER_WRONG_VALUE_COUNT_ON_ROW,

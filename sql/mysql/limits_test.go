@@ -144,6 +144,19 @@ func TestTLSIsRequiredOnceConfigured(t *testing.T) {
 	awaitProcesses(t, config, 0, 0)
 }
 
+func TestAPanicEndsOneConnection(t *testing.T) {
+	t.Parallel()
+	config := javas(t)
+	config.TLS = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { panic("a bug") }}
+	address := start(t, config)
+	if open(t, root, address, "?tls=skip-verify").PingContext(t.Context()) == nil {
+		t.Error("the login went on")
+	}
+	if got := describe(open(t, root, address, "").PingContext(t.Context())); got != "error 3159" {
+		t.Error("the next connection gave", got)
+	}
+}
+
 func TestShutdownDrains(t *testing.T) {
 	t.Parallel()
 	config := javas(t)

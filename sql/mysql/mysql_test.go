@@ -206,6 +206,8 @@ func TestWhatDashboardsSend(t *testing.T) {
 		{"select @@version_comment limit 1", "Tarn"},
 		{"SELECT VERSION(), DATABASE(), @@max_allowed_packet, @@tx_isolation, @@tx_read_only", "5.7.99|d|16777216|READ-COMMITTED|0"},
 		{"SELECT @@GLOBAL.character_set_server, @@GLOBAL.collation_server", "utf8mb4|utf8mb4_bin"},
+		{"SHOW CREATE TABLE visits", "visits|CREATE TABLE `visits` (\n  `k` int NOT NULL,\n  `hits` bigint DEFAULT '0' SUM,\n  PRIMARY KEY (`k`)\n" +
+			") ENGINE=OLAP AGGREGATE KEY(`k`) DISTRIBUTED BY HASH(`k`) BUCKETS 2"},
 		{"SHOW CATALOGS", "1|paimon|paimon|Yes|NULL|NULL|"},
 		{"SHOW GRANTS FOR CURRENT_USER()", "GRANT SELECT, SHOW VIEW ON *.* TO 'reader'@'%'"},
 		{"SHOW VARIABLES LIKE 'partial_revokes'", ""},

@@ -6,6 +6,20 @@ func (*Kill) statement()        {}
 func (*Switch) statement()      {}
 func (*Refresh) statement()     {}
 func (*Transaction) statement() {}
+func (*Prepare) statement()     {}
+func (*Execute) statement()     {}
+
+// Prepare gives a statement's text a name, in lower case. Without Text it is DEALLOCATE PREPARE.
+type Prepare struct {
+	Name string
+	Text Expr
+}
+
+// Execute runs a prepared statement.
+type Execute struct {
+	Name  string
+	Using []Expr
+}
 
 // Kill stops the statement of a session, and with Connection the session too.
 type Kill struct {
@@ -46,10 +60,32 @@ func (p *parser) clientStatement() Statement {
 			p.refuse("a savepoint")
 		}
 		return &Transaction{Verb: verb}
+	case p.accept("PREPARE"):
+		name := p.preparedName()
+		p.expect("FROM")
+		return &Prepare{name, p.expr()}
+	case p.acceptPair("DEALLOCATE", "PREPARE"), p.acceptPair("DROP", "PREPARE"):
+		return &Prepare{Name: p.preparedName()}
+	case p.accept("EXECUTE"):
+		execute := &Execute{Name: p.preparedName()}
+		if p.accept("USING") {
+			execute.Using = list(p, p.expr)
+		}
+		return execute
 	case p.at("SAVEPOINT", "RELEASE"):
 		p.refuse("a savepoint")
 	}
 	return nil
+}
+
+func (p *parser) preparedName() string { return strings.ToLower(p.name("a statement's name").Text) }
+
+// UserPrefix starts the name of a user variable.
+const UserPrefix = "@"
+
+func (p *parser) userVariable() string {
+	p.expect("@")
+	return UserPrefix + strings.ToLower(p.wordOrString("a variable name"))
 }
 
 func (p *parser) refresh() *Refresh {

@@ -96,7 +96,7 @@ func (p *parser) primary() Expr {
 	case p.at("LEFT", "RIGHT", "LIKE", "REGEXP") && p.peek().key == "(":
 		return p.call(p.advance())
 	case p.at("@"):
-		p.refuse("a user variable")
+		return &Variable{at, p.userVariable()}
 	}
 	p.expectedName("an expression")
 	return nil

@@ -66,10 +66,14 @@ func (p *parser) assignment() Assignment {
 		}
 		p.accept("SESSION", "LOCAL")
 	}
-	if p.at("@") {
-		p.refuse("a user variable")
-	}
 	assignment := Assignment{Position: p.token.Position}
+	if p.at("@") {
+		if assignment.Name = p.userVariable(); !p.accept(":=") {
+			p.expect("=")
+		}
+		assignment.Value = p.expr()
+		return assignment
+	}
 	if p.accept("@@"); p.atPair("GLOBAL", ".") {
 		p.refuse("SET GLOBAL")
 	}

@@ -187,7 +187,9 @@ func (p *parser) increment(at Position, o *travelOptions) {
 	fail(at, "@incr needs either startSnapshotId and endSnapshotId, or startTimestamp with or without endTimestamp")
 }
 
-func (p *parser) atOptionsHint() bool { return p.token.kind == hintToken && p.insideHint().at("OPTIONS") }
+func (p *parser) atOptionsHint() bool {
+	return p.token.kind == hintToken && p.insideHint().at("OPTIONS")
+}
 
 // optionsHint reads Flink's /*+ OPTIONS('key' = 'value') */.
 func (p *parser) optionsHint(o *travelOptions) {

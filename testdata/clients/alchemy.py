@@ -33,7 +33,9 @@ def browse(engine: sa.Engine) -> None:
     same(inspector.get_table_comment("every"), {"text": "all types"})
     same([inspector.get_pk_constraint(t)["constrained_columns"] for t in ("every", "visits")], [["id"], ["k"]])
     same((inspector.get_foreign_keys("every"), inspector.get_indexes("every")), ([], []))
-    same([(c["name"], str(c["type"])) for c in inspector.get_columns("names")], [("id", "INTEGER"), ("v", "VARCHAR(20)")])
+    same(
+        [(c["name"], str(c["type"])) for c in inspector.get_columns("names")], [("id", "INTEGER"), ("v", "VARCHAR(20)")]
+    )
     same(inspector.get_columns("every$snapshots")[0]["name"], "snapshot_id")
     columns = inspector.get_columns("every")
     same((columns[0]["nullable"], columns[0]["comment"], columns[1]["nullable"]), (False, "it's the key", True))
