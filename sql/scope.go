@@ -11,12 +11,13 @@ import (
 	"github.com/tarnlake/tarn/internal/cache"
 	"github.com/tarnlake/tarn/internal/fault"
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/lake/catalog"
 )
 
 // within runs a phase of a statement, planning or reading, under its counters, its cache, its timeout and KILL.
 func (r *Result) within(ctx context.Context, phase func(context.Context) error) (err error) {
 	defer fault.Recover(&err)
-	ctx, cancel := context.WithCancelCause(r.meter.counted(ctx))
+	ctx, cancel := context.WithCancelCause(catalog.ForStatement(r.meter.counted(ctx)))
 	defer cancel(nil)
 	defer context.AfterFunc(r.killed, func() { cancel(ErrKilled) })()
 	if r.killed.Err() != nil {
