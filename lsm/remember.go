@@ -34,11 +34,11 @@ type remembered struct {
 	keys     map[*datafile.File]cache.Key // Nil if nothing is to be kept.
 	found    map[*datafile.File]*rowset.Mask
 	fresh    map[*datafile.File]bool // Those that have yet to meet the others.
-	wish     cache.Key               // Is kept once the masks of all keys have proved worth having.
+	identity string
 	isWished bool
 
-	begin, keep sync.Once
-	whole       *Merge // Of all keys.
+	count, begin, keep sync.Once
+	whole              *Merge // Of all keys.
 }
 
 // rivalFiles returns the files that may hold a record that beats one of file, the oldest first.
@@ -69,16 +69,12 @@ func (r *remembered) lookUp(m *Merge) bool {
 			return
 		}
 		r.keys, r.found, r.fresh = map[*datafile.File]cache.Key{}, map[*datafile.File]*rowset.Mask{}, map[*datafile.File]bool{}
-		files, identities, wish := slices.Concat(m.section...), map[*datafile.File]string{}, m.options.Engine.Identity()
-		for _, file := range files {
-			identities[file] = file.Identity()
-		}
+		files, identities, identity := identify(m.section, m.options.Engine)
 		for _, file := range files {
 			r.find(m, file, identities)
-			wish = chain(wish, identities[file])
 		}
-		r.wish = cache.Key{Kind: cache.Bitmaps, Of: wish}
-		_, r.isWished = cache.Get[struct{}](c, r.wish)
+		r.identity = identity
+		_, r.isWished = cache.Get[struct{}](c, sectionKey(identity, wishKept))
 	})
 	return r.keys != nil
 }
@@ -115,7 +111,8 @@ func (r *remembered) prefersMasks(m *Merge) bool {
 func (r *remembered) mask(ctx context.Context, m *Merge, file *datafile.File) (*rowset.Mask, error) {
 	if !r.lookUp(m) {
 		return nil, nil
-	} else if len(r.fresh) == 0 {
+	}
+	if r.count.Do(func() { countScan(ctx, m.options.Cache, r.identity) }); len(r.fresh) == 0 {
 		return r.found[file], nil
 	}
 	if r.begin.Do(func() { r.whole = r.newWhole(m) }); r.whole == nil {
@@ -166,7 +163,7 @@ func (r *remembered) close(m *Merge) {
 	if r.whole != nil {
 		r.whole.Close()
 	} else if r.keys != nil && m.rows-m.allowance.Load() > m.rows/worthWholeShare {
-		m.options.Cache.Put(r.wish, struct{}{}, cache.Cost{})
+		m.options.Cache.Put(sectionKey(r.identity, wishKept), struct{}{}, cache.Cost{})
 	}
 	r.whole, r.keys = nil, nil
 }

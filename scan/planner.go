@@ -27,6 +27,7 @@ type planner struct {
 	keys      predicate.Predicate
 	keyRanges []datafile.KeyRange
 	byKey     bool
+	patience  int64 // See [planner.patienceFor].
 	holdings  holdings
 	postponed bool // Whether some records wait for a bucket.
 }
@@ -62,9 +63,9 @@ func (p *planner) plan(ctx context.Context) (err error) {
 	}
 	p.keys = p.prunable().Only(p.source.Key...)
 	p.keyRanges, p.byKey = p.source.KeyRanges(p.keys)
-	p.files = slices.Grow(p.files, len(entries))
+	p.files, p.patience = slices.Grow(p.files, len(entries)), p.patienceFor(ctx, entries)
 	for _, b := range buckets {
-		if err := p.planBucket(b); err != nil {
+		if err := p.planBucket(ctx, b); err != nil {
 			return err
 		}
 	}
@@ -72,7 +73,7 @@ func (p *planner) plan(ctx context.Context) (err error) {
 }
 
 func (p *planner) newSource(ctx context.Context, entries []*snapshot.Entry) (err error) {
-	if err := p.checkEntries(ctx, entries); err != nil {
+	if err := p.checkEntries(entries); err != nil {
 		return err
 	}
 	schema := p.schema
@@ -171,7 +172,7 @@ func (p *planner) group(entries []*snapshot.Entry) ([]*bucket, []*snapshot.Entry
 	return buckets, kept, nil
 }
 
-func (p *planner) planBucket(b *bucket) error {
+func (p *planner) planBucket(ctx context.Context, b *bucket) error {
 	files, err := p.source.Files(b.entries, b.partition.values)
 	if err != nil {
 		return err
@@ -182,14 +183,16 @@ func (p *planner) planBucket(b *bucket) error {
 		p.planDiff(files, b.count)
 	} else {
 		merged, plain := p.toMerge(files)
-		p.planSections(merged, b.count)
+		if err := p.planSections(ctx, merged, b.count); err != nil {
+			return err
+		}
 		p.addWanted(plain, b.count)
 	}
 	if len(p.files) == first {
 		return nil
 	}
 	switch {
-	case slices.ContainsFunc(p.files[first:], func(f plannedFile) bool { return f.section != nil }):
+	case slices.ContainsFunc(p.files[first:], func(f plannedFile) bool { return f.section != nil || f.IsMerged() }):
 		how = mergeOnRead
 	case p.keyed() && p.table.view.ReadOptimized:
 		how = readOptimized

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/tarnlake/tarn/internal/datafile"
@@ -37,11 +38,16 @@ func (p *planner) toMerge(files []*datafile.File) (merged, plain []*datafile.Fil
 }
 
 // planSections forms sections before pruning by value: a file that yields no rows still hides older ones.
-func (p *planner) planSections(files []*datafile.File, buckets int) {
+func (p *planner) planSections(ctx context.Context, files []*datafile.File, buckets int) error {
 	// An ignored retraction is shown only if it is alone with its key, which masks cannot tell.
 	folds := p.engine.Folds() || p.table.retractions && p.engine.IgnoreDeletes
 	for _, runs := range lsm.Sections(files) {
 		first := len(p.files)
+		if merged, err := p.addMerged(ctx, runs, buckets); err != nil {
+			return err
+		} else if merged {
+			continue
+		}
 		if len(runs) > 1 && folds {
 			p.addAll(runs, buckets)
 		} else {
@@ -57,6 +63,7 @@ func (p *planner) planSections(files []*datafile.File, buckets int) {
 			s.claim(wanted)
 		}
 	}
+	return nil
 }
 
 // addAll plans files without looking at their values: a folded row can match although none of its records does.

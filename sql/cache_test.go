@@ -89,11 +89,35 @@ func TestCachedAnswersFollowEveryCommit(t *testing.T) {
 				for _, from := range []int{random.IntN(keys), 0, random.IntN(keys)} {
 					expect(t, reader, fmt.Sprint(totals, " WHERE k >= ", from), answer(from))
 				}
+				for i := 0; commit%4 == 1 && i < 25; i++ { // So many scans merge the table in the cache.
+					expect(t, reader, totals, answer(0))
+				}
 				earlier := random.IntN(len(history))
 				expect(t, reader, fmt.Sprint(totals, " FOR VERSION AS OF ", earlier+1), history[earlier])
 			}
 		})
 	}
+}
+
+func TestATableThatIsScannedOftenIsMergedInTheCache(t *testing.T) {
+	t.Parallel()
+	table := newTable(t, "k INT NOT NULL; a STRING; b STRING", "k", "", "bucket=1 write-only=true")
+	session := must(table.cached(t).NewSession(t.Context(), "db"))
+	expect(t, session, `CREATE TABLE ten AS SELECT * FROM (VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9)) v(n);
+		CREATE VIEW ks AS SELECT a.n + 10 * b.n + 100 * c.n + 1000 * d.n + 10000 * e.n AS k FROM ten a, ten b, ten c, ten d, ten e WHERE e.n < 4;
+		INSERT INTO t SELECT k, 'old', 'b' FROM ks;
+		INSERT INTO t SELECT k, if(k % 8 = 0, NULL, 'new'), 'b' FROM ks WHERE k % 4 = 0;
+		DELETE FROM t WHERE k % 10 = 1 OR k = 0`, "")
+	const byA, want = "SELECT a, count(*) n FROM t GROUP BY a ORDER BY a", "a,n\n,4999\nnew,5000\nold,26000\n"
+	for range 26 {
+		expect(t, session, byA, want)
+	}
+	if decoded := statsOf(t, session, byA).RowsDecoded; decoded != 35999 {
+		t.Errorf("%d rows were read for 35999 living ones", decoded)
+	}
+	expect(t, session, "SELECT count(*) n, count(a) a, min(k) low, max(a) high FROM t", "n,a,low,high\n35999,31000,2,old\n")
+	expect(t, session, "SELECT * FROM t WHERE k IN (0, 16384, 21, 39999) ORDER BY k DESC LIMIT 5", "k,a,b\n39999,old,b\n16384,,b\n")
+	expect(t, session, "ALTER TABLE t RENAME COLUMN a TO c; ALTER TABLE t RENAME COLUMN b TO a;"+byA, "a,n\nb,35999\n")
 }
 
 func TestACachedTableCanBeMadeAgain(t *testing.T) {

@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +25,8 @@ type File struct {
 
 	parts     []part // Newest first.
 	partition []types.Value
+	merged    *merger // Nil for a file that is stored.
+	supplied  []int   // In a remainder, the ids of the members that newer parts hold.
 
 	mu     sync.Mutex
 	handle *Handle
@@ -41,6 +44,7 @@ type origin struct {
 	constant types.Value // A partition's value, or the NULL of a column that was added later.
 	stored   types.Field
 	retyped  bool // Whether values change on their way to the type that is read.
+	partial  bool // Whether older parts may hold other members of a ROW.
 }
 
 var systemFields = map[int]types.Field{
@@ -69,14 +73,15 @@ func (f *File) origin(field int) origin {
 	for i := range f.parts {
 		p := &f.parts[i]
 		if position := p.schema.positions[field]; position >= 0 {
-			stored := &p.schema.Fields[position]
-			if written := p.entry.File.WriteColumns; written == nil || slices.Contains(*written, stored.Name) {
-				if !survives(stored.Type, f.Source.Schema.Fields[field].Type) {
-					break
-				}
-				retyped := p.schema.ID != f.Source.Schema.ID && !keepsValues(stored.Type, f.Source.Schema.Fields[field].Type)
-				return origin{part: i, stored: *stored, retyped: retyped}
+			read := f.Source.Schema.Fields[field].Type
+			stored, held, partial := p.piece(p.schema.Fields[position])
+			if !held || (partial || f.supplied != nil) && !f.addsMembers(stored.Type, read) {
+				continue
+			} else if !survives(stored.Type, read) {
+				break
 			}
+			retyped := partial || p.schema.ID != f.Source.Schema.ID && !keepsValues(stored.Type, read)
+			return origin{part: i, stored: stored, retyped: retyped, partial: partial}
 		}
 	}
 	return origin{part: -1}
@@ -118,6 +123,9 @@ func (f *File) Parts() (all, opened int64) {
 			opened++
 		}
 	}
+	if f.merged != nil {
+		return int64(len(f.merged.files)), opened * int64(len(f.merged.files))
+	}
 	return int64(len(f.parts)), opened
 }
 
@@ -143,6 +151,8 @@ func (f *File) CountedStats(field int) (stats predicate.Stats, nulls int64) {
 		return predicate.Exactly(from.constant), f.Rows
 	case from.part < 0:
 		return predicate.Exactly(from.constant), 0
+	case f.merged != nil:
+		return f.merged.stats(field), -1
 	case isTracking(from.stored):
 		c, _ := f.implication(field, from)
 		return c.stats(rowset.Range{To: f.Rows}), -1
@@ -168,6 +178,8 @@ func (f *File) recorded(field int, from origin) (*snapshot.Stats, int) {
 		return &meta.KeyStats, key
 	case meta.ValueStatsColumns != nil:
 		return &meta.ValueStats, slices.Index(*meta.ValueStatsColumns, from.stored.Name)
+	case meta.WriteColumns != nil && slices.ContainsFunc(*meta.WriteColumns, func(name string) bool { return strings.Contains(name, ".") }):
+		return nil, -1 // The list has members, and the statistics have columns.
 	case meta.WriteColumns != nil:
 		return &meta.ValueStats, slices.Index(*meta.WriteColumns, from.stored.Name)
 	case p.schema.Options.Bool("data-evolution.write-cols-optimization.enabled", false):

@@ -18,10 +18,12 @@ type Handle struct {
 	*File
 	users int // Guarded by the file's lock, like columns.
 
-	open      []openPart
-	columns   map[int]format.Column
-	deletions format.Lazy[*roaring.Bitmap]
-	keyPages  format.Lazy[[]Page]
+	open       []openPart
+	sources    []*Handle       // Of a merged file.
+	remainders map[int]*Handle // By field.
+	columns    map[int]format.Column
+	deletions  format.Lazy[*roaring.Bitmap]
+	keyPages   format.Lazy[[]Page]
 }
 
 type openPart struct {
@@ -36,6 +38,9 @@ func (f *File) Open() *Handle {
 	defer f.mu.Unlock()
 	if f.handle == nil {
 		f.handle = &Handle{File: f, open: make([]openPart, len(f.parts))}
+		for i := 0; f.merged != nil && i < len(f.merged.files); i++ {
+			f.handle.sources = append(f.handle.sources, f.merged.files[i].Open())
+		}
 	}
 	f.handle.users++
 	return f.handle
@@ -54,6 +59,12 @@ func (h *Handle) Close() {
 	h.handle = nil
 	for _, column := range h.columns {
 		column.Close()
+	}
+	for _, source := range h.sources {
+		source.Close()
+	}
+	for _, rest := range h.remainders {
+		rest.Close()
 	}
 	for i := range h.open {
 		if file, ok := h.open[i].data.Loaded(); ok {
@@ -82,12 +93,14 @@ func (h *Handle) Forget(keep func(field int) bool) {
 func (h *Handle) dataFile(ctx context.Context, part int) (format.File, error) {
 	open := &h.open[part]
 	return open.data.Get(func() (format.File, error) {
+		if h.parts[part].opened.Store(true); h.merged != nil {
+			return h.openMerged(ctx)
+		}
 		entry := h.parts[part].entry
 		path, err := h.Source.layout.DataFile(entry)
 		if err != nil {
 			return nil, err
 		}
-		h.parts[part].opened.Store(true)
 		load := func() (_ format.File, err error) {
 			if open.source, err = path.Open(ctx, entry.File.Size); err != nil {
 				return nil, err
@@ -129,6 +142,8 @@ func (h *Handle) column(ctx context.Context, field int, from origin) (format.Col
 func (h *Handle) Prefetch(ctx context.Context, fields []int, rows rowset.Set) (release func()) {
 	if !h.Source.Remote || len(rows) == 0 {
 		return func() {}
+	} else if h.merged != nil {
+		return h.prefetchSources(ctx, fields, rows)
 	}
 	extents := make([][]storage.Range, len(h.parts))
 	for _, field := range fields {

@@ -24,7 +24,7 @@ var order = strings.Fields(`
 	internal/datafile internal/systemtable
 	lsm/engine lsm
 	scan
-	internal/tabledef lake/catalog/jdbc lake/catalog lake/compact lake/write
+	internal/tabledef lake/catalog/jdbc lake/catalog/rest lake/catalog lake/compact lake/write
 	lake lake/load lake/watch
 	sql/syntax sql/function sql/expr sql/aggregate sql/plan sql/optimize sql/exec sql/explain sql/ddl sql/infoschema
 	sql

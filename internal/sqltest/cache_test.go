@@ -14,7 +14,7 @@ func TestRandomQueriesThroughTheCache(t *testing.T) {
 			for range choose(w.large || w.remote, 15, 40) {
 				q := randomQuery(w.Rand, w.tables)
 				answer, ok := q.answer()
-				for run := 0; ok && run < 3; run++ {
+				for run := 0; ok && run < 4; run++ {
 					if err := w.try(q, answer, nil); err != nil {
 						t.Fatalf("run %d: %v", run, err)
 					}
