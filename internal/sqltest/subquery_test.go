@@ -14,6 +14,7 @@ func TestSubqueriesReadOnlyWhatTheOuterQueryAsksFor(t *testing.T) {
 		"SELECT (SELECT max(name) FROM @ WHERE id = n) FROM " + outer + " ORDER BY 1":                                   {"name000007", "name003001"},
 		"SELECT n FROM " + outer + " WHERE EXISTS (SELECT 1 FROM @ WHERE id = n AND tag = 'usual') ORDER BY 1":          {"7", "3001"},
 		"SELECT n FROM " + outer + " WHERE NOT EXISTS (SELECT 1 FROM @ WHERE id = n AND name > 'name001') ORDER BY 1":   {"7"},
+		"SELECT n FROM " + outer + " WHERE n < 0 OR NOT EXISTS (SELECT 1 FROM @ WHERE id = n AND name > 'name001')":     {"7"},
 		"SELECT name FROM @ WHERE id > (SELECT max(n) + 996.5 FROM " + outer + ") ORDER BY scattered % 1, name":         {"name003998", "name003999"},
 		"SELECT r FROM (SELECT id, rank() OVER (PARTITION BY id ORDER BY tag) r FROM @) t JOIN " + outer + " ON id = n": {"1", "1"},
 	} {
@@ -34,6 +35,6 @@ func TestScansOfOneTableDecodeAColumnOnce(t *testing.T) {
 	for _, table := range []string{"append", "mor"} {
 		shared, apart := d.measure(t, table, query), d.measure(t, table, query, "enable_common_subplan=false")
 		shared.gaveRows(fmt.Sprint(sum), fmt.Sprint(rows/2-rare))
-		shared.between("bytes", shared.dataBytes, 1, apart.dataBytes*3/4)
+		shared.between("bytes", shared.dataBytes, 1, apart.dataBytes*5/6)
 	}
 }

@@ -79,6 +79,9 @@ func (o *optimizer) arrangeJoins() {
 	}
 	o.orderJoins(&o.query.Root)
 	each(o.query.Root, o.findKeys)
+	if o.settings.JoinSimplification {
+		rewrite(&o.query.Root, o.flipMark)
+	}
 }
 
 // optimizer holds what the rewrites of one statement share.

@@ -73,7 +73,7 @@ func (o *optimizer) hasEveryValue(build plan.Node, key plan.JoinKey, target scan
 		return false
 	}
 	s := o.scans[source.Files]
-	if values := s.storedSpread(field); values.span == 0 || values.span != values.rows && (!values.unique || values.span > values.rows) {
+	if values := s.storedSpread(field); values.span == 0 || !values.unique || values.span > values.rows {
 		return false
 	}
 	have, want := s.statsOf(field), target.statsOf(target.field)

@@ -69,3 +69,28 @@ func (o *optimizer) narrowSingle(n *plan.Join, required bool) {
 		n.Kind, n.Right = plan.Inner, &plan.Join{Kind: plan.LeftSingle, Left: &plan.Single{}, Right: n.Right}
 	}
 }
+
+// flipMark lets the outer side of an EXISTS build if it is much the smaller, as an outer join to the other side's
+// distinct keys. Its own keys then filter that side.
+func (o *optimizer) flipMark(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Join)
+	if !ok || n.Kind != plan.LeftMark || n.In != nil || n.Condition != nil || len(n.Keys) == 0 || !o.reorderable(n) ||
+		o.rowsOf(n.Right) <= flipRatio*o.rowsOf(n.Left) {
+		return node
+	}
+	constant := func(truth bool) *expr.Expr { return expr.Literal(types.BoolValue(truth), n.Mark.Type) }
+	found := plan.Computed{Column: o.newColumn("found", n.Mark.Type.Nullable()), Expr: constant(true)}
+	mark, err := expr.Call(o.env, "coalesce", found.Ref(), constant(false))
+	if err != nil {
+		return node
+	}
+	distinct, join := &plan.Aggregate{Input: n.Right}, &plan.Join{Kind: plan.RightOuter, Right: n.Left, Estimated: n.Estimated}
+	for _, key := range n.Keys {
+		column := o.newColumn(key.Right.String(), key.Right.Type)
+		distinct.Keys = append(distinct.Keys, plan.Computed{Column: column, Expr: key.Right})
+		join.Keys = append(join.Keys, plan.JoinKey{Left: column.Ref(), Right: key.Left, NullSafe: key.NullSafe})
+	}
+	o.define(distinct)
+	join.Left = extended(distinct, found)
+	return extended(join, plan.Computed{Column: n.Mark, Expr: mark})
+}

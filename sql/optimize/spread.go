@@ -13,7 +13,7 @@ type spread struct {
 	rows     float64 // Of the table that the column comes from.
 	distinct float64 // An upper bound, at least 1.
 	span     float64 // How many values fit between the bounds; zero if unknown.
-	unique   bool    // The column is the primary key.
+	unique   bool    // The column is the primary key, or seems to number the rows.
 
 	origin *tableScan // Nil unless the values come from one scan.
 }
@@ -34,6 +34,7 @@ func (s *tableScan) storedSpread(field int) spread {
 	stats := s.statsOf(field)
 	if low, high, known := boundsOf(stats); known && schema.Fields[field].Type.Class() == types.IntClass {
 		all.span, all.distinct = high-low, min(high-low, rows)
+		all.unique = all.unique || all.span == rows
 	} else if stats.Min.Class == types.BytesClass && stats.Min == stats.Max {
 		all.span, all.distinct = 1, 1
 	} else if len(stats.Min.Str) == 1 && len(stats.Max.Str) == 1 {
