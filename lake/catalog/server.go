@@ -137,6 +137,9 @@ func (s *server) naming(ctx context.Context, name Name, call func() error) error
 }
 
 func (s *server) CreateTable(ctx context.Context, name Name, schema *snapshot.Schema, _ commit.Options) error {
+	if _, external := schema.Options["path"]; external {
+		return errors.New("creating an external table, by the option 'path', is not supported under a REST catalog")
+	}
 	return s.naming(ctx, name, func() error { return s.client.CreateTable(ctx, rest.Name(name), schema) })
 }
 
