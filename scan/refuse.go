@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,7 +58,7 @@ func (p *planner) objection(key string) string {
 }
 
 // checkEntries refuses the files that would be misread, under options that most files are not affected by.
-func (p *planner) checkEntries(ctx context.Context, entries []*snapshot.Entry) error {
+func (p *planner) checkEntries(entries []*snapshot.Entry) error {
 	options := p.schema.Options
 	ordered, clustered := options.Bool("sequence.snapshot-ordering", false), p.clustered()
 	for _, e := range entries {
@@ -68,16 +67,6 @@ func (p *planner) checkEntries(ctx context.Context, entries []*snapshot.Entry) e
 			return fmt.Errorf("%s is too old to be ordered under sequence.snapshot-ordering", f.Name)
 		case clustered && f.Retractions != nil && *f.Retractions > 0:
 			return fmt.Errorf("%s holds retractions, which is not supported under %s", f.Name, clusteringOption)
-		case f.WriteColumns != nil:
-			written, err := p.branch.Schema(ctx, f.SchemaID)
-			if err != nil {
-				return err
-			}
-			isPart := func(name string) bool { return strings.Contains(name, ".") && written.Position(name) < 0 }
-			if at := slices.IndexFunc(*f.WriteColumns, isPart); at >= 0 {
-				return fmt.Errorf("%s holds %s apart from the rest of its column (data-evolution.nested-field.enabled), which is not supported",
-					f.Name, (*f.WriteColumns)[at])
-			}
 		}
 	}
 	return nil

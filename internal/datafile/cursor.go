@@ -21,7 +21,10 @@ type Cursor struct {
 	column   format.Column
 	reader   format.Reader
 	cast     conversion
+	rest     *completion
 	page     rowset.Range
+	coded    *keptDictionary // Of the page, if it is narrow codes.
+	widener  *widener
 
 	view, taken, joined, scratch vector.Vector
 	shifted, all                 []int32
@@ -38,6 +41,10 @@ func (c *Cursor) Detach() {
 	if c.reader != nil {
 		c.reader.Close()
 	}
+	if c.rest != nil {
+		c.rest.older.Detach()
+		c.rest = nil
+	}
 	c.handle, c.constant, c.column, c.reader, c.cast, c.page = nil, nil, nil, nil, nil, rowset.Range{}
 }
 
@@ -46,6 +53,9 @@ func (c *Cursor) Size() int64 {
 	size := c.taken.Size() + c.joined.Size() + c.scratch.Size()
 	if c.reader != nil {
 		size += c.reader.Size()
+	}
+	if c.rest != nil {
+		size += c.rest.older.Size()
 	}
 	return size
 }
@@ -62,6 +72,11 @@ func (c *Cursor) open(ctx context.Context) (err error) {
 	if from.retyped || from.stored.Type.IsNested() {
 		if c.cast, err = newConversion(c.handle.decodedType(c.field, from), c.handle.Source.Schema.Fields[c.field].Type); err != nil {
 			return c.blame(err)
+		}
+	}
+	if from.partial {
+		if rest := c.handle.remainder(c.field, from); rest != nil {
+			c.rest = newCompletion(rest, c.field)
 		}
 	}
 	if c.column, err = c.handle.column(ctx, c.field, from); err == nil {
@@ -109,21 +124,33 @@ func (c *Cursor) Read(ctx context.Context, window rowset.Range, rows []int32) (*
 		return &c.taken, nil
 	}
 	v, err := c.readStored(ctx, window, rows)
-	if err != nil || c.cast == nil {
-		return v, err
+	if err != nil {
+		return nil, err
 	}
-	if v, err = c.cast.apply(v); err != nil {
-		return nil, c.blame(err)
+	if c.cast != nil {
+		if v, err = c.cast.apply(v); err != nil {
+			return nil, c.blame(err)
+		}
+	}
+	if c.rest != nil {
+		return c.rest.apply(ctx, v, window, rows)
 	}
 	return v, nil
 }
 
-func (c *Cursor) load(ctx context.Context, row int64) (*vector.Vector, error) {
-	page, rows, err := c.reader.Page(ctx, row)
-	if rows != c.page {
+func (c *Cursor) load(ctx context.Context, row int64) (_ *vector.Vector, err error) {
+	var page keptPage
+	var rows rowset.Range
+	if cached, ok := c.reader.(*cachedReader); ok {
+		page, rows, err = cached.narrowPage(ctx, row)
+		c.widener = &cached.widener
+	} else {
+		page.values, rows, err = c.reader.Page(ctx, row)
+	}
+	if c.coded = page.dictionary; rows != c.page {
 		c.page, c.Decoded = rows, c.Decoded+rows.Len()
 	}
-	return page, err
+	return page.values, err
 }
 
 func (c *Cursor) readStored(ctx context.Context, window rowset.Range, rows []int32) (*vector.Vector, error) {
@@ -134,7 +161,7 @@ func (c *Cursor) readStored(ctx context.Context, window rowset.Range, rows []int
 		}
 		if window.To <= c.page.To {
 			c.view.View(page, int(window.From-c.page.From), int(window.To-c.page.From))
-			return &c.view, nil
+			return c.widener.widen(&c.view, c.coded), nil
 		}
 		c.all = vector.Sequence(c.all, 0, int(window.Len()))
 		rows = c.all
@@ -150,10 +177,11 @@ func (c *Cursor) readStored(ctx context.Context, window rowset.Range, rows []int
 			inPage = sort.Search(inPage, func(i int) bool { return window.From+int64(rows[i]) >= c.page.To })
 		}
 		c.take(page, int(window.From-c.page.From), rows[:inPage])
+		taken := c.widener.widen(&c.taken, c.coded)
 		if rows = rows[inPage:]; len(rows) == 0 && c.joined.Len == 0 {
-			return &c.taken, nil
+			return taken, nil
 		}
-		if c.joined.Append(&c.taken, &c.scratch); len(rows) == 0 {
+		if c.joined.Append(taken, &c.scratch); len(rows) == 0 {
 			return &c.joined, nil
 		}
 	}

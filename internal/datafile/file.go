@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tarnlake/tarn/internal/format"
 	"github.com/tarnlake/tarn/internal/predicate"
 	"github.com/tarnlake/tarn/internal/rowset"
 	"github.com/tarnlake/tarn/internal/types"
@@ -27,6 +28,8 @@ type File struct {
 	partition []types.Value
 	merged    *merger // Nil for a file that is stored.
 	supplied  []int   // In a remainder, the ids of the members that newer parts hold.
+
+	identity format.Lazy[string]
 
 	mu     sync.Mutex
 	handle *Handle
@@ -75,9 +78,9 @@ func (f *File) origin(field int) origin {
 		if position := p.schema.positions[field]; position >= 0 {
 			read := f.Source.Schema.Fields[field].Type
 			stored, held, partial := p.piece(p.schema.Fields[position])
-			if !held || (partial || f.supplied != nil) && !f.addsMembers(stored.Type, read) {
+			if !held || f.supplied != nil && !f.addsMembers(stored.Type) {
 				continue
-			} else if !survives(stored.Type, read) {
+			} else if !partial && f.supplied == nil && !survives(stored.Type, read) {
 				break
 			}
 			retyped := partial || p.schema.ID != f.Source.Schema.ID && !keepsValues(stored.Type, read)
