@@ -27,8 +27,8 @@ type Ingestion struct {
 
 // Ingest writes Arrow record batches in one commit, and counts their rows. After an error the table is as it was.
 func (s *Session) Ingest(ctx context.Context, into Ingestion, records array.RecordReader) (rows int64, err error) {
-	if s.client.ReadOnly {
-		return 0, errCannotWrite
+	if err := s.checkWritable(); err != nil {
+		return 0, err
 	}
 	name, err := s.fullName(syntax.TableName{Catalog: into.Catalog, Database: into.Database, Name: into.Table})
 	if err != nil {

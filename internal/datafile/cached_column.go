@@ -147,6 +147,9 @@ func (c *cachedColumn) PageAround(ctx context.Context, row int64) (rowset.Range,
 
 // boundsAround returns the pages of the row group that holds a row.
 func (c *cachedColumn) boundsAround(ctx context.Context, row int64) (*[]rowset.Range, error) {
+	if first, ok := cache.Get[*[]rowset.Range](c.file.cache, c.key(cache.Metadata, 0)); ok && row < (*first)[len(*first)-1].To {
+		return first, nil // Most files have one row group.
+	}
 	groups, err := c.rowGroups(ctx)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,7 @@ package datafile
 
 import (
 	"context"
-	"fmt"
+	"strconv"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -12,12 +12,17 @@ import (
 
 // Identity is the same for two files only if they have the same records, of which the same ones are deleted.
 func (f *File) Identity() string {
-	entry := f.Entry()
-	path, _ := f.Source.layout.DataFile(entry) // Reading the file reports a bad path.
-	identity := fmt.Sprintf("%s %d %d %d", path, f.Size, f.MinSequence, f.MaxSequence)
-	if at := f.Deletions; at != nil {
-		identity += fmt.Sprintf(" %s %d", at.File, at.Offset)
-	}
+	identity, _ := f.identity.Get(func() (string, error) {
+		path, _ := f.Source.layout.DataFile(f.Entry()) // Reading the file reports a bad path.
+		text := []byte(path.String())
+		for _, n := range [...]int64{f.Size, f.MinSequence, f.MaxSequence} {
+			text = strconv.AppendInt(append(text, ' '), n, 10)
+		}
+		if at := f.Deletions; at != nil {
+			text = strconv.AppendInt(append(text, " "+at.File+" "...), at.Offset, 10)
+		}
+		return string(text), nil
+	})
 	return identity
 }
 

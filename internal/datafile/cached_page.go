@@ -22,14 +22,26 @@ type keptDictionary struct {
 	entries *vector.Vector
 }
 
+// widener turns narrow codes into those that vectors have.
+type widener struct{ coded, codes vector.Vector }
+
+// widen returns some of a page's values or codes as a vector of its column.
+func (w *widener) widen(v *vector.Vector, d *keptDictionary) *vector.Vector {
+	if d == nil {
+		return v
+	}
+	w.coded.WrapCodes(d.entries, v.As(vector.Int32, &w.codes))
+	return &w.coded
+}
+
 // cachedReader reads the pages of a [cachedColumn].
 type cachedReader struct {
 	column *cachedColumn
 	stored format.Reader
-	page   *vector.Vector
+	page   keptPage
 	rows   rowset.Range
 
-	coded, codes vector.Vector
+	widener
 	// The last dictionary that came from the file, and the one that is kept in its place.
 	storedID uint64
 	kept     *keptDictionary
@@ -48,7 +60,7 @@ func (r *cachedReader) Close() {
 		r.stored.Close()
 	}
 	r.codes.Wrap(vector.Int8, nil)
-	*r = cachedReader{codes: r.codes}
+	*r = cachedReader{widener: widener{codes: r.codes}}
 	cachedReaders.Put(r)
 }
 
@@ -60,6 +72,15 @@ func (r *cachedReader) Size() int64 {
 }
 
 func (r *cachedReader) Page(ctx context.Context, row int64) (*vector.Vector, rowset.Range, error) {
+	page, rows, err := r.narrowPage(ctx, row)
+	if err != nil {
+		return nil, rows, err
+	}
+	return r.widen(page.values, page.dictionary), rows, nil
+}
+
+// narrowPage is Page for a caller that widens only the rows it wants.
+func (r *cachedReader) narrowPage(ctx context.Context, row int64) (keptPage, rowset.Range, error) {
 	if row >= r.rows.From && row < r.rows.To {
 		return r.page, r.rows, nil
 	}
@@ -74,25 +95,19 @@ func (r *cachedReader) Page(ctx context.Context, row int64) (*vector.Vector, row
 	return r.page, r.rows, err
 }
 
-func (r *cachedReader) load(ctx context.Context, rows rowset.Range) (*vector.Vector, error) {
-	kept, filling, err := cache.Fill[*keptPage](ctx, r.column.file.cache, r.column.key(cache.Columns, rows.From))
-	if err != nil {
-		return nil, err
+func (r *cachedReader) load(ctx context.Context, rows rowset.Range) (keptPage, error) {
+	kept, filling, err := cache.Fill[keptPage](ctx, r.column.file.cache, r.column.key(cache.Columns, rows.From))
+	if filling == nil {
+		return kept, err
 	}
-	if filling != nil {
-		defer filling.End()
-		page, err := r.decode(ctx, rows.From)
-		if err != nil || !filling.Admits(int64(len(page.Data())+len(page.Heap))) {
-			return page, err
-		}
-		kept = r.keep(page)
-		filling.Offer(kept, kept.cost())
+	defer filling.End()
+	page, err := r.decode(ctx, rows.From)
+	if err != nil || !filling.Admits(int64(len(page.Data())+len(page.Heap))) {
+		return keptPage{values: page}, err
 	}
-	if kept.dictionary == nil {
-		return kept.values, nil
-	}
-	r.coded.WrapCodes(kept.dictionary.entries, kept.values.As(vector.Int32, &r.codes))
-	return &r.coded, nil
+	kept = r.keep(page)
+	filling.Offer(kept, kept.cost())
+	return kept, nil
 }
 
 func (r *cachedReader) decode(ctx context.Context, row int64) (*vector.Vector, error) {
@@ -109,10 +124,10 @@ func (r *cachedReader) decode(ctx context.Context, row int64) (*vector.Vector, e
 }
 
 // keep copies a page. Narrow integers lose their dictionary, since kernels are quicker on them than on codes.
-func (r *cachedReader) keep(page *vector.Vector) *keptPage {
+func (r *cachedReader) keep(page *vector.Vector) keptPage {
 	d := page.Dict
 	if d == nil || d.ID == 0 || d.Width > vector.Bytes || d.Width <= vector.Int128 && d.Magnitude() < 32 {
-		return &keptPage{values: page.Narrowest()}
+		return keptPage{values: page.Narrowest()}
 	}
 	if d.ID != r.storedID {
 		r.storedID, r.kept = d.ID, keepDictionary(r.column.file.cache, d)
@@ -120,7 +135,7 @@ func (r *cachedReader) keep(page *vector.Vector) *keptPage {
 	var codes vector.Vector
 	codes.Wrap(vector.Int32, page.Data())
 	codes.Nulls = page.Nulls
-	return &keptPage{values: codes.Narrowest(), dictionary: r.kept}
+	return keptPage{values: codes.Narrowest(), dictionary: r.kept}
 }
 
 // keepDictionary goes by content, so that pages which different statements decode share one copy.
@@ -137,7 +152,7 @@ func keepDictionary(c *cache.Cache, stored *vector.Vector) *keptDictionary {
 	return kept
 }
 
-func (p *keptPage) cost() cache.Cost {
+func (p keptPage) cost() cache.Cost {
 	const headerBytes = 256
 	cost := cache.Cost{Bytes: headerBytes + p.values.Size()}
 	if p.dictionary != nil {
