@@ -13,7 +13,7 @@ class WrongRowsError(Exception):
 
 
 def last_place(number: Decimal) -> int:
-    """The power of ten of a quotient's last digit. One of six digits may since have become a percentage."""
+    """The power of ten of a quotient's last sure digit. One of six places may since have become a percentage."""
     return max(int(number.as_tuple().exponent), -4)
 
 
