@@ -59,6 +59,7 @@ func Table(ctx context.Context, branch *snapshot.Branch, request Request) (Summa
 func (r *tableRun) explain(ctx context.Context, base *snapshot.Snapshot, err error) error {
 	const attempts = 3
 	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, commit.ErrUnknownOutcome) && base != nil && r.summary.Conflicts < attempts {
+		r.branch.Recheck(ctx)
 		if _, latest, _ := r.branch.Latest(ctx); latest != nil && latest.ID != base.ID {
 			return fmt.Errorf("%w: %w", commit.ErrConflict, err)
 		}

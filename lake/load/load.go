@@ -33,6 +33,7 @@ type loader struct {
 
 // Run loads files into a table, which it creates if need be. After an error the warehouse is as it was.
 func Run(ctx context.Context, c catalog.Catalog, request Request) (Result, error) {
+	ctx = catalog.ForStatement(ctx)
 	l := &loader{Request: request, catalog: c}
 	if l.Progress == nil {
 		l.Progress = new(Progress)

@@ -76,7 +76,9 @@ type state struct {
 }
 
 func (t Table) latest(ctx context.Context) (state, error) {
-	schema, latest, err := snapshot.Main(t.Path).Latest(ctx)
+	branch := snapshot.Main(t.Path)
+	branch.Recheck(ctx)
+	schema, latest, err := branch.Latest(ctx)
 	if errors.Is(err, snapshot.ErrNoTable) {
 		return state{}, fmt.Errorf("the table %s does not exist: %w", t.Name, err)
 	} else if err != nil {

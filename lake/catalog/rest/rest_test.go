@@ -95,6 +95,36 @@ func TestTheCatalogSaysWhatIsLatestUnlessTheTableIsExternal(t *testing.T) {
 	}
 }
 
+func TestTheCatalogSaysWhatIsLatestInABranch(t *testing.T) {
+	s := serve(t, t.TempDir(), nil)
+	session := s.session()
+	run(t, session, insert+"; CALL sys.create_tag('db.t', 'first');"+insert)
+	run(t, s.direct, "CALL sys.create_branch('db.t', 'b', 'first')")
+	s.change(func() { s.latest["t$branch_b"] = s.commits[0]["snapshot"] })
+	s.takeCalls()
+	gives(t, session, "SELECT count(*) FROM db.`t$branch_b`", "1")
+	if got := s.takeCalls(); got != "GET snapshot, GET t" {
+		t.Errorf("a branch made the calls %q", got)
+	}
+	fails(t, session, "SELECT * FROM db.`t$branch_c`", `"c"`)
+}
+
+func TestAStatementAsksAgainOnceARivalIsAhead(t *testing.T) {
+	s := serve(t, t.TempDir(), nil)
+	run(t, s.direct, "CREATE TABLE db.u (k BIGINT, v BIGINT, PRIMARY KEY (k)) WITH ('bucket' = '1')")
+	session, rival := s.session(), s.session()
+	run(t, session, "INSERT INTO db.u VALUES (1, 1)")
+	s.inject("GET snapshot", func(w http.ResponseWriter, r *http.Request, catalog http.Handler) {
+		stale := httptest.NewRecorder()
+		catalog.ServeHTTP(stale, r)
+		if _, err := try(t, rival, "UPDATE db.u SET v = v + 10 WHERE k = 1"); err != nil {
+			t.Error(err)
+		}
+		_, _ = stale.Body.WriteTo(w)
+	})
+	gives(t, session, "UPDATE db.u SET v = v + 100 WHERE k = 1; SELECT v FROM db.u", "111")
+}
+
 func TestTheCatalogsOptionsAndLocationCount(t *testing.T) {
 	s := serve(t, t.TempDir(), nil)
 	schema := func(id int, option string) {
