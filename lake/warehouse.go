@@ -18,7 +18,7 @@ type Warehouse struct {
 	commit  CommitOptions
 }
 
-// Open opens the warehouse at a local path or at a file:, s3:// or s3a:// URL, and checks that it is there.
+// Open opens the warehouse at a local path or at a file:, s3://, s3a:// or oss:// URL, and checks that it is there.
 // options has Paimon's own keys, such as s3.endpoint, and may be nil; S3 also follows the usual AWS_* variables.
 // With the option catalog, the URL of a REST catalog, location is the name of one of its warehouses.
 func Open(ctx context.Context, location string, options map[string]string) (*Warehouse, error) {

@@ -12,7 +12,7 @@ import (
 
 func TestFilesStayInTheTableOrItsExternalPaths(t *testing.T) {
 	table := must(storage.Open(t.Context(), "/lake/d.db/t", nil))
-	external := Options{externalPathsOption: "oss://unknown, s3a://cold/t"}
+	external := Options{externalPathsOption: "hdfs://unknown, s3a://cold/t"}
 	for _, c := range []struct {
 		options  Options
 		bucket   int
@@ -30,7 +30,7 @@ func TestFilesStayInTheTableOrItsExternalPaths(t *testing.T) {
 		{external: "file:/lake/d.db/t/../u/f", want: "outside the table"},
 		{options: external, external: "s3://cold/t/bucket-0/f", want: "s3://cold/t/bucket-0/f"},
 		{options: external, external: "s3://cold/t2/f", want: "outside the table"},
-		{options: external, external: "oss://unknown/f", want: `"oss" is not supported`},
+		{options: external, external: "hdfs://unknown/f", want: `"hdfs" is not supported`},
 	} {
 		entry := &Entry{Bucket: c.bucket, File: DataFile{Name: cmp.Or(c.name, "f"), ExternalPath: c.external}}
 		got, err := NewLayout(table, &Schema{Options: c.options}).DataFile(entry)

@@ -24,6 +24,11 @@ const (
 
 var optionKeys = []string{
 	endpointOption, regionOption, accessKeyOption, secretKeyOption, sessionTokenOption, pathStyleOption, sslOption,
+	ossEndpointOption, ossRegionOption, ossKeyOption, ossSecretOption, ossTokenOption,
+}
+
+var credentialKeys = [...]struct{ id, secret, token string }{
+	{accessKeyOption, secretKeyOption, sessionTokenOption}, {ossKeyOption, ossSecretOption, ossTokenOption},
 }
 
 // settings holds the options under their documented keys. What is absent is left to the AWS_* variables.
@@ -45,7 +50,7 @@ func documentedKey(key string) (string, bool) {
 		return sessionTokenOption, true
 	}
 	for _, documented := range optionKeys {
-		if dotted(documented) == name {
+		if strings.EqualFold(dotted(documented), name) {
 			return documented, true
 		}
 	}
@@ -75,9 +80,10 @@ func parseOptions(options map[string]string) (settings, error) {
 		}
 		s[documented] = value
 	}
-	hasKey := s[accessKeyOption] != ""
-	if hasKey != (s[secretKeyOption] != "") || !hasKey && s[sessionTokenOption] != "" {
-		return nil, fmt.Errorf("credentials need both %s and %s", accessKeyOption, secretKeyOption)
+	for _, keys := range credentialKeys {
+		if hasKey := s[keys.id] != ""; hasKey != (s[keys.secret] != "") || !hasKey && s[keys.token] != "" {
+			return nil, fmt.Errorf("credentials need both %s and %s", keys.id, keys.secret)
+		}
 	}
 	if s[endpointOption] != "" {
 		if _, err := s.endpointURL(s[endpointOption]); err != nil {

@@ -71,7 +71,7 @@ func TestWaysToConfigureS3(t *testing.T) {
 
 func TestACustomEndpointIsAddressedByPath(t *testing.T) {
 	for style, want := range map[string]bool{"": true, "true": true, "false": false} {
-		client := must(newClient(t.Context(), settings{endpointOption: "localhost:9000", pathStyleOption: style}))
+		client := must(newS3Service(nil).newClient(t.Context(), settings{endpointOption: "localhost:9000", pathStyleOption: style}))
 		if got := client.Options(); got.UsePathStyle != want || *got.BaseEndpoint != "https://localhost:9000" {
 			t.Errorf("%q: path style is %v at %s", style, got.UsePathStyle, *got.BaseEndpoint)
 		}

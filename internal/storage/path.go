@@ -1,4 +1,4 @@
-// Package storage reads and writes files on local disk and in S3.
+// Package storage reads and writes files on local disk, in S3 and in OSS.
 //
 // Every error is one line that starts with the path. errors.Is(err, fs.ErrNotExist) holds for a missing file or
 // folder, but not for a missing bucket, which is a mistake in the settings.
@@ -40,7 +40,7 @@ type Entry struct {
 	Dir  bool
 }
 
-// Open returns the path of a folder or of a file:, s3:// or s3a:// URI. options has Paimon's keys, such as
+// Open returns the path of a folder or of a file:, s3://, s3a:// or oss:// URI. options has Paimon's keys, such as
 // s3.endpoint. Nothing is read, and no request is made.
 func Open(_ context.Context, location string, options map[string]string) (Path, error) {
 	settings, err := parseOptions(options)
@@ -74,15 +74,15 @@ func (p Path) Resolve(uri string) (Path, error) {
 		if !filepath.IsAbs(rest) {
 			return Path{}, fmt.Errorf("the location %q is not absolute", uri)
 		}
-		return Path{s3: p.s3, owner: p.owner, name: path.Clean(filepath.ToSlash(rest))}, nil
-	case "s3", "s3a":
+		return Path{s3: p.s3.forScheme(false), owner: p.owner, name: path.Clean(filepath.ToSlash(rest))}, nil
+	case "s3", "s3a", "oss":
 		// The location is not echoed, as it may hold a password.
 		if authority == "" || strings.ContainsAny(authority, "@:?") {
-			return Path{}, errors.New("an S3 location is written s3://bucket/path; the endpoint and credentials are options")
+			return Path{}, errors.New("an object store's location is written s3://bucket/path or oss://bucket/path; the endpoint and credentials are options")
 		}
-		return Path{s3: p.s3, owner: p.owner, bucket: authority, name: path.Clean(rest)}, nil
+		return Path{s3: p.s3.forScheme(scheme == "oss"), owner: p.owner, bucket: authority, name: path.Clean(rest)}, nil
 	default:
-		return Path{}, fmt.Errorf("the storage scheme %q is not supported; use a folder, file:, s3:// or s3a://", scheme)
+		return Path{}, fmt.Errorf("the storage scheme %q is not supported; use a folder, file:, s3://, s3a:// or oss://", scheme)
 	}
 }
 
@@ -121,15 +121,19 @@ func (p Path) Base() string { return path.Base(p.name) }
 
 // Within reports whether p is root or lies below it.
 func (p Path) Within(root Path) bool {
-	return p.bucket == root.bucket && strings.HasPrefix(p.name+"/", strings.TrimSuffix(root.name, "/")+"/")
+	return p.bucket == root.bucket && p.inOSS() == root.inOSS() && strings.HasPrefix(p.name+"/", strings.TrimSuffix(root.name, "/")+"/")
 }
 
 // Remote reports whether each read of p costs a round trip.
 func (p Path) Remote() bool { return p.bucket != "" }
 
-// String returns the absolute path, or the s3:// URI.
+func (p Path) inOSS() bool { return p.s3 != nil && p.s3.oss }
+
+// String returns the absolute path, or the s3:// or oss:// URI.
 func (p Path) String() string {
-	if p.Remote() {
+	if p.inOSS() {
+		return "oss://" + p.bucket + p.name
+	} else if p.Remote() {
 		return "s3://" + p.bucket + p.name
 	}
 	return p.name

@@ -32,6 +32,9 @@ var errNoCredentials = errors.New("no usable S3 credentials were found; set AWS_
 
 // s3Service is an endpoint with its credentials. It is set up by the first request, so local work pays nothing.
 type s3Service struct {
+	oss                  bool
+	sibling              *s3Service            // For the other kind of store.
+	transport            func(*http.Transport) // Lets a test dial for itself.
 	settings             settings
 	tokens               *tokenSource // If not nil, it supplies the settings.
 	patience             patience
@@ -46,15 +49,21 @@ type s3Service struct {
 
 type s3Bucket struct {
 	*blob.Bucket
-	client         *s3.Client
-	name, endpoint string
+	client   *s3.Client
+	name     string
+	endpoint string // For messages, as in: S3 endpoint https://host
 }
 
 func newS3Service(settings settings) *s3Service {
-	return &s3Service{
-		settings: settings, patience: defaultPatience, buckets: map[string]*s3Bucket{},
-		requests: semaphore.NewWeighted(maxRequests), prefetches: semaphore.NewWeighted(maxPrefetches),
+	service := func(oss bool) *s3Service {
+		return &s3Service{
+			oss: oss, settings: settings, patience: defaultPatience, buckets: map[string]*s3Bucket{},
+			requests: semaphore.NewWeighted(maxRequests), prefetches: semaphore.NewWeighted(maxPrefetches),
+		}
 	}
+	s, oss := service(false), service(true)
+	s.sibling, oss.sibling = oss, s
+	return s
 }
 
 func (s *s3Service) bucket(ctx context.Context, name string) (*s3Bucket, error) {
@@ -79,7 +88,7 @@ func (s *s3Service) openBucket(ctx context.Context, name string) (_ *s3Bucket, _
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.client == nil || s.tokens != nil && !maps.Equal(wanted, s.inUse) {
-		if s.client, err = newClient(ctx, wanted); err != nil {
+		if s.client, err = s.newClient(ctx, wanted); err != nil {
 			return nil, nil, err
 		}
 		s.inUse = wanted
@@ -91,38 +100,50 @@ func (s *s3Service) openBucket(ctx context.Context, name string) (_ *s3Bucket, _
 			return nil, nil, err
 		}
 		options := s.client.Options()
-		endpoint := cmp.Or(aws.ToString(options.BaseEndpoint), "of AWS region "+options.Region)
+		endpoint := s.kind() + " endpoint " + cmp.Or(aws.ToString(options.BaseEndpoint), "of AWS region "+options.Region)
 		s.buckets[name] = &s3Bucket{Bucket: opened, client: s.client, name: name, endpoint: endpoint}
 	}
 	return s.buckets[name], s.client, nil
 }
 
-func newClient(ctx context.Context, s settings) (*s3.Client, error) {
+func (s *s3Service) httpClient() *awshttp.BuildableClient {
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		if t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*maxRequests, maxRequests; s.transport != nil {
+			s.transport(t)
+		}
+	})
+}
+
+// plainRequests turns off what other stores than AWS's lack, such as trailing checksums.
+func plainRequests(o *s3.Options) {
+	// The SDK cannot retry a body that breaks off, so all retrying is done here.
+	o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	o.ContinueHeaderThresholdBytes = -1
+	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+}
+
+func (s *s3Service) newClient(ctx context.Context, given settings) (*s3.Client, error) {
+	if s.oss {
+		return s.newOSSClient(given)
+	}
 	loaded, err := config.LoadDefaultConfig(ctx, func(o *config.LoadOptions) error {
-		o.Region, o.DefaultRegion, o.Logger = s[regionOption], defaultRegion, logging.Nop{}
-		o.HTTPClient = awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-			t.MaxIdleConns, t.MaxIdleConnsPerHost = 2*maxRequests, maxRequests
-		})
-		if s[accessKeyOption] != "" {
-			o.Credentials = credentials.NewStaticCredentialsProvider(s[accessKeyOption], s[secretKeyOption], s[sessionTokenOption])
+		o.Region, o.DefaultRegion, o.Logger, o.HTTPClient = given[regionOption], defaultRegion, logging.Nop{}, s.httpClient()
+		if given[accessKeyOption] != "" {
+			o.Credentials = credentials.NewStaticCredentialsProvider(given[accessKeyOption], given[secretKeyOption], given[sessionTokenOption])
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the AWS configuration is invalid: %s", oneLine(err.Error()))
 	}
-	client := s3.NewFromConfig(loaded, func(o *s3.Options) {
-		// The SDK cannot retry a body that breaks off, so all retrying is done here.
-		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
-		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
-		o.ContinueHeaderThresholdBytes = -1
-		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
-		endpoint := cmp.Or(s[endpointOption], aws.ToString(o.BaseEndpoint))
+	client := s3.NewFromConfig(loaded, plainRequests, func(o *s3.Options) {
+		endpoint := cmp.Or(given[endpointOption], aws.ToString(o.BaseEndpoint))
 		if endpoint != "" {
-			endpoint, err = s.endpointURL(endpoint)
+			endpoint, err = given.endpointURL(endpoint)
 			o.BaseEndpoint = &endpoint
 		}
-		o.UsePathStyle = s[pathStyleOption] == "true" || s[pathStyleOption] == "" && endpoint != ""
+		o.UsePathStyle = given[pathStyleOption] == "true" || given[pathStyleOption] == "" && endpoint != ""
 	})
 	if err != nil {
 		return nil, err

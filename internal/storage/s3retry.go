@@ -101,14 +101,14 @@ func (b *s3Bucket) try(ctx context.Context, stall time.Duration, send func(*atte
 		countRequest(ctx, a.received)
 		// gocloud follows fields of a reply that a server may have left out.
 		if recover() != nil {
-			err = permanent{fmt.Errorf("the S3 endpoint %s sent a malformed reply", b.endpoint)}
+			err = permanent{fmt.Errorf("the %s sent a malformed reply", b.endpoint)}
 		}
 	}()
 	if err = send(a); err == nil {
 		return nil
 	}
 	if watched.Err() != nil {
-		return fmt.Errorf("the S3 endpoint %s did not answer for %v", b.endpoint, stall)
+		return fmt.Errorf("the %s did not answer for %v", b.endpoint, stall)
 	}
 	return b.explain(err)
 }
@@ -126,40 +126,40 @@ func (b *s3Bucket) explain(err error) error {
 		return b.explainReply(reply.HTTPStatusCode(), code, reply.Response.Header.Get("X-Amz-Bucket-Region"))
 	}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return permanent{fmt.Errorf("the S3 endpoint %s is not trusted: %s", b.endpoint, untrusted.Err.Error())}
+		return permanent{fmt.Errorf("the %s is not trusted: %s", b.endpoint, untrusted.Err.Error())}
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
-		return permanent{fmt.Errorf("the S3 endpoint %s does not use TLS; write it with http://", b.endpoint)}
+		return permanent{fmt.Errorf("the %s does not use TLS; write it with http://", b.endpoint)}
 	}
 	cause := err
 	for errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
 	}
 	if _, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
-		return fmt.Errorf("cannot reach the S3 endpoint %s: %s", b.endpoint, oneLine(cause.Error()))
+		return fmt.Errorf("cannot reach the %s: %s", b.endpoint, oneLine(cause.Error()))
 	}
-	return fmt.Errorf("the request to the S3 endpoint %s failed: %s", b.endpoint, oneLine(cause.Error()))
+	return fmt.Errorf("the request to the %s failed: %s", b.endpoint, oneLine(cause.Error()))
 }
 
 func (b *s3Bucket) explainReply(status int, code, region string) error {
-	answer := fmt.Errorf("the S3 endpoint %s answered %d %s", b.endpoint, status, code)
+	answer := fmt.Errorf("the %s answered %d %s", b.endpoint, status, code)
 	switch {
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
 		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, code == "RequestTimeout", code == "SlowDown",
 		code == "ConditionalRequestConflict", code == "OperationAborted":
 		return answer
-	case status == http.StatusPreconditionFailed:
+	case status == http.StatusPreconditionFailed, code == "FileAlreadyExists":
 		answer = fs.ErrExist
 	case status == http.StatusNotImplemented:
 		answer = fmt.Errorf("%w: %w", answer, errNotImplemented)
 	case code == "NoSuchBucket":
-		answer = fmt.Errorf("the bucket %q does not exist at the S3 endpoint %s", b.name, b.endpoint)
+		answer = fmt.Errorf("the bucket %q does not exist at the %s", b.name, b.endpoint)
 	case status == http.StatusNotFound:
 		answer = fs.ErrNotExist
 	case status == http.StatusRequestedRangeNotSatisfiable:
 		answer = errBeyondEnd
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, code == "ExpiredToken", code == "InvalidToken":
-		answer = fmt.Errorf("the S3 endpoint %s refused the credentials (%s)", b.endpoint, code)
+		answer = fmt.Errorf("the %s refused the credentials (%s)", b.endpoint, code)
 	case status == http.StatusMovedPermanently, code == "AuthorizationHeaderMalformed":
 		answer = fmt.Errorf("the bucket %q is in another region; set %s or AWS_REGION", b.name, regionOption)
 		if region != "" {

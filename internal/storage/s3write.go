@@ -29,13 +29,20 @@ func (s sending) Read(dst []byte) (int, error) {
 func (s sending) Seek(offset int64, whence int) (int64, error) { return s.reader.Seek(offset, whence) }
 
 // put also counts its attempts. All of them but a last one that was refused may have taken effect.
-func (s s3Store) put(ctx context.Context, key string, data []byte, ifNoneMatch *string) (attempts int, err error) {
+func (s s3Store) put(ctx context.Context, key string, data []byte, exclusive bool) (attempts int, err error) {
+	var ifNoneMatch *string
+	var options []func(*s3.Options)
+	if exclusive && s.service.oss {
+		options = append(options, forbidOverwrite)
+	} else if exclusive {
+		ifNoneMatch = new("*")
+	}
 	err = s.request(ctx, func(a *attempt) error {
 		attempts++
 		_, err := a.bucket.client.PutObject(a.ctx, &s3.PutObjectInput{
 			Bucket: &s.bucket, Key: &key, IfNoneMatch: ifNoneMatch,
 			Body: sending{bytes.NewReader(data), a}, ContentLength: new(int64(len(data))),
-		})
+		}, options...)
 		return err
 	})
 	if err != nil && (attempts > 1 || attempts == 1 && !isRefusal(err)) {
@@ -45,13 +52,13 @@ func (s s3Store) put(ctx context.Context, key string, data []byte, ifNoneMatch *
 }
 
 func (s s3Store) replace(ctx context.Context, name string, data []byte) error {
-	_, err := s.put(ctx, name[1:], data, nil)
+	_, err := s.put(ctx, name[1:], data, false)
 	return err
 }
 
 // createExclusive is always one request, as some stores ignore the condition on a multipart upload.
 func (s s3Store) createExclusive(ctx context.Context, name string, data []byte) error {
-	attempts, err := s.put(ctx, name[1:], data, new("*"))
+	attempts, err := s.put(ctx, name[1:], data, true)
 	if attempts == 1 || !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -70,7 +77,7 @@ func (s s3Store) makeFolder(ctx context.Context, name string) error {
 	if name == "/" {
 		return nil
 	}
-	_, err := s.put(ctx, name[1:]+"/", nil, nil)
+	_, err := s.put(ctx, name[1:]+"/", nil, false)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -35,10 +36,11 @@ type tokenSource struct {
 // WithTokens returns p, reached with the tokens that fetch gives, on top of its own options. The first is fetched by
 // the first request to an object store.
 func (p Path) WithTokens(fetch func(context.Context) (Token, error)) Path {
-	service := newS3Service(p.s3.settings)
-	service.patience, service.requests, service.prefetches = p.s3.patience, p.s3.requests, p.s3.prefetches
-	service.tokens = &tokenSource{fetch: fetch, base: p.s3.settings, turn: semaphore.NewWeighted(1)}
-	p.s3 = service
+	old, tokens := p.s3, &tokenSource{fetch: fetch, base: p.s3.settings, turn: semaphore.NewWeighted(1)}
+	p.s3 = newS3Service(old.settings).forScheme(old.oss)
+	for _, s := range []*s3Service{p.s3, p.s3.sibling} {
+		s.tokens, s.patience, s.requests, s.prefetches = tokens, old.patience, old.requests, old.prefetches
+	}
 	return p
 }
 
@@ -70,8 +72,10 @@ func (t *tokenSource) renew(ctx context.Context) error {
 		return fmt.Errorf("the catalog's storage token cannot be used: %w", err)
 	}
 	t.settings, t.expires = maps.Clone(t.base), token.Expires
-	if granted[accessKeyOption] != "" {
-		delete(t.settings, sessionTokenOption)
+	for _, keys := range credentialKeys {
+		if granted[keys.id] != "" {
+			delete(t.settings, keys.token)
+		}
 	}
 	maps.Copy(t.settings, granted)
 	// A token that is born inside the margin is used for half of its life, not for one request.
@@ -80,12 +84,15 @@ func (t *tokenSource) renew(ctx context.Context) error {
 	return nil
 }
 
-// Known returns the options that [Open] understands, under their documented keys.
+// Known returns the options that [Open] understands, under their documented keys. It also keeps those that ask for
+// encryption, so that they are refused and nothing is written without it.
 func Known(options map[string]string) map[string]string {
 	known := map[string]string{}
 	for key, value := range options {
 		if documented, ok := documentedKey(key); ok {
 			known[documented] = value
+		} else if value != "" && strings.Contains(key, ".server-side-") {
+			known[key] = value
 		}
 	}
 	return known

@@ -30,7 +30,7 @@ func isElsewhere(location string, folder storage.Path) bool {
 		return false // Java lets users set any location, but keeps the tables in the warehouse.
 	}
 	scheme, rest, _ := strings.Cut(location, "://")
-	if strings.HasPrefix(scheme, "s3") {
+	if strings.HasPrefix(scheme, "s3") || scheme == "oss" {
 		_, ours, _ := strings.Cut(folder.String(), "://")
 		return rest != ours
 	}

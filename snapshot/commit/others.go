@@ -71,7 +71,7 @@ func (c *Committer) CheckStore(ctx context.Context, latest *snapshot.Snapshot) e
 	}
 	rejects, err := c.branch.Table().RejectsSecondCreate(ctx)
 	if err == nil && !rejects {
-		err = c.unprotected("the store ignores conditional writes (If-None-Match), so two commits could replace each other")
+		err = c.unprotected("the store ignores conditional writes (If-None-Match, or x-oss-forbid-overwrite), so two commits could replace each other")
 	}
 	return err
 }
