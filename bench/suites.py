@@ -10,6 +10,7 @@ from bench.harness import Harness
 from bench.lake import Lake, go_build
 from bench.load import load, load10
 from bench.races import MODES, formats, lake, repeated, spill10, tpcds, tpch
+from bench.serve import serve
 
 S3_DELAY_MS = 20
 
@@ -115,6 +116,6 @@ SUITES: dict[str, Callable[[Harness], None]] = {
     for suite in (
         *(answers, tpch, tpcds, lake, repeated, formats, spill10),
         *(threads, memory, memory10, skipping, s3, planning),
-        *(load, load10, compact, compact10, watch),
+        *(load, load10, compact, compact10, watch, serve),
     )
 }

@@ -18,6 +18,7 @@ type Reader struct {
 	own     []datafile.Cursor  // By the scan's fields.
 	cursors []*datafile.Cursor // Those, or a fold's.
 	account memory.Account
+	begun   bool // Whether it has given a batch.
 	sieve
 
 	file    *fileScan
@@ -82,7 +83,11 @@ func (r *Reader) Next() (*vector.Batch, error) {
 			return nil, err
 		}
 		if more && r.count() > 0 {
-			return r.emit()
+			batch, err := r.emit()
+			if err == nil && !r.begun { // A statement may queue for memory before its second morsel.
+				r.begun, err = true, r.holdPages()
+			}
+			return batch, err
 		}
 	}
 }
@@ -103,11 +108,7 @@ func (r *Reader) takeMorsel() (err error) {
 			return err
 		}
 	}
-	var size int64
-	for i := range r.own {
-		size += r.own[i].Size()
-	}
-	if err := r.account.Hold(size); err != nil {
+	if err := r.holdPages(); err != nil {
 		return err
 	}
 	r.finishMorsel()
@@ -128,6 +129,14 @@ func (r *Reader) takeMorsel() (err error) {
 		s.fetch(r.morsel)
 	}
 	return err
+}
+
+func (r *Reader) holdPages() error {
+	var size int64
+	for i := range r.own {
+		size += r.own[i].Size()
+	}
+	return r.account.Hold(size)
 }
 
 func (r *Reader) finishMorsel() {

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"time"
 
 	"github.com/tarnlake/tarn/internal/memory"
 )
@@ -9,21 +10,47 @@ import (
 const (
 	// places is how many statements may grow freely while memory is short. They spill to keep within the limit.
 	places = 4
+	// Each place sets aside this part of the limit, for the buffers that budgets do not count.
+	marginPart = 16
 	// A statement is large from this part of the limit.
 	largePart = 64
-	// Once the statements without a place hold the first part of the limit, the large and long ones wait for a place.
-	// From the second part, all do.
-	crowdedPart, fullPart = 4, 2
+	// FewRows is more than a lookup reads.
+	FewRows   = 16 << 10
+	fullPause = 5 * time.Millisecond
 )
 
-// Checkpoint is [Yield], and also waits for a place if memory is short. That takes until another statement ends, so the
-// caller must hold nothing that one could need, such as a lock or a turn to fill the cache.
-func Checkpoint(ctx context.Context) error {
+// Admit comes before a scan takes any memory. One that is known to be long queues here if it would soon have to, since
+// it holds less now. The others wait only while half of the limit is held without a place, and not behind the long ones.
+func Admit(ctx context.Context, long bool) error {
+	t := taskOf(ctx)
+	if t == nil {
+		return ctx.Err()
+	} else if long {
+		return Checkpoint(ctx, FewRows+1)
+	}
+	s := t.scheduler
+	// One that holds something goes on, or all could wait for each other.
+	isFull := func() bool {
+		return s.unplaced.Load() > s.limit/2 && t.used() == 0 && !t.placed.Load() && ctx.Err() == nil
+	}
+	if isFull() {
+		s.waiting.Add(1)
+		defer s.waiting.Add(-1)
+	}
+	for isFull() {
+		time.Sleep(fullPause)
+	}
+	return ctx.Err()
+}
+
+// Checkpoint is [Yield] after a scan has read some rows, and also waits for a place if memory is short. That takes until
+// another statement ends, so the caller must hold nothing that one could need, such as a lock or a turn to fill the cache.
+func Checkpoint(ctx context.Context, rows int) error {
 	t := taskOf(ctx)
 	if t == nil {
 		return ctx.Err()
 	}
-	if t.yield(ctx); !t.placed.Load() && t.needsPlace() {
+	if t.yield(ctx); !t.placed.Load() && t.needsPlace(rows) {
 		t.awaitPlace(ctx)
 	}
 	if t.placed.Load() {
@@ -32,10 +59,17 @@ func Checkpoint(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (t *Task) needsPlace() bool {
-	held, limit := t.used()+t.unsent.Load(), t.scheduler.limit
-	all := t.count(held)
-	return all > limit/fullPart || all > limit/crowdedPart && (held > limit/largePart || t.slices.Load() > youth)
+// needsPlace stops statements the earlier, the more is held without a place, because one that waits keeps what it has.
+func (t *Task) needsPlace(rows int) bool {
+	held, limit, scanned := t.used()+t.unsent.Load(), t.scheduler.limit, t.rows.Add(int64(rows))
+	switch all := t.count(held); {
+	case scanned <= FewRows:
+		return all > limit/4 && held > limit/8
+	case all > limit/4:
+		return true
+	default:
+		return all > limit/8 && (held > limit/largePart || t.slices.Load() > youth)
+	}
 }
 
 // count sets the task's part of the bytes without a place, and returns all of them.
@@ -56,7 +90,10 @@ func (t *Task) awaitPlace(ctx context.Context) {
 	s := t.scheduler
 	if !t.placed.Load() {
 		s.waiting.Add(1)
-		t.placed.Store(s.places.Acquire(ctx, 1) == nil)
+		if s.places.Acquire(ctx, 1) == nil {
+			t.placed.Store(true)
+			memory.HoldBesideQueries(s.limit / marginPart)
+		}
 		s.waiting.Add(-1)
 	}
 }

@@ -54,6 +54,7 @@ type Task struct {
 	due       atomic.Int64 // When its slice ends.
 	slices    atomic.Int64
 
+	rows    atomic.Int64 // That its scans have given.
 	used    func() int64
 	unsent  atomic.Int64
 	counted atomic.Int64 // Its part of the scheduler's unplaced.
@@ -75,6 +76,7 @@ func (s *Scheduler) Start(ctx context.Context, used func() int64) (context.Conte
 func (t *Task) End() {
 	s := t.scheduler
 	if t.count(0); t.placed.Load() {
+		memory.HoldBesideQueries(-s.limit / marginPart)
 		s.places.Release(1)
 	}
 	memory.HoldBesideQueries(-t.unsent.Load())

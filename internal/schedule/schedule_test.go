@@ -32,7 +32,7 @@ func TestLargeStatementsQueueInOrderAndSmallOnesPass(t *testing.T) {
 	var placed []*Task
 	for range places {
 		ctx, task := holding(t.Context(), s, limit/3)
-		if placed = append(placed, task); Checkpoint(ctx) != nil || !task.placed.Load() {
+		if placed = append(placed, task); Checkpoint(ctx, 2*FewRows) != nil || !task.placed.Load() {
 			t.Fatal("a large statement did not take a free place")
 		}
 	}
@@ -41,7 +41,7 @@ func TestLargeStatementsQueueInOrderAndSmallOnesPass(t *testing.T) {
 	for i, parent := range []context.Context{t.Context(), doomed, t.Context()} {
 		go func() {
 			ctx, task := holding(parent, s, []int64{limit / 3, limit / 32, limit / 32}[i])
-			_ = Checkpoint(ctx)
+			_ = Checkpoint(ctx, 2*FewRows)
 			ended <- i
 			task.End()
 		}()
@@ -49,7 +49,7 @@ func TestLargeStatementsQueueInOrderAndSmallOnesPass(t *testing.T) {
 		time.Sleep(20 * time.Millisecond) // It is counted just before it joins the queue.
 	}
 	ctx, small := holding(t.Context(), s, limit/128)
-	if Checkpoint(ctx) != nil || small.placed.Load() {
+	if Checkpoint(ctx, 7) != nil || small.placed.Load() {
 		t.Error("a small statement needed a place")
 	}
 	small.End()
@@ -65,11 +65,35 @@ func TestLargeStatementsQueueInOrderAndSmallOnesPass(t *testing.T) {
 	await(t, "all to be given back", func() bool { return s.running.Load() == 0 && s.unplaced.Load() == 0 })
 }
 
+func TestNewScansWaitWhileMemoryIsFull(t *testing.T) {
+	s := New(limit)
+	var lookups []*Task
+	for range 5 {
+		ctx, task := holding(t.Context(), s, limit/8)
+		if lookups = append(lookups, task); Checkpoint(ctx, 1) != nil || task.placed.Load() {
+			t.Fatal("a lookup needed a place")
+		}
+	}
+	long, first := holding(t.Context(), s, 0)
+	defer first.End()
+	if Admit(long, true) != nil || !first.placed.Load() {
+		t.Error("a long scan began without a place")
+	}
+	short, second := holding(t.Context(), s, 0)
+	defer second.End()
+	admitted := make(chan error)
+	go func() { admitted <- Admit(short, false) }()
+	await(t, "the short scan to wait", func() bool { return s.waiting.Load() == 1 })
+	if lookups[0].End(); <-admitted != nil || second.placed.Load() {
+		t.Error("the short scan needed a place")
+	}
+}
+
 func TestUnsentRowsCountUntilTheEnd(t *testing.T) {
 	ctx, task := holding(t.Context(), New(limit), 0)
 	HoldUnsent(ctx, limit/2)
 	HoldUnsent(ctx, 1)
-	if Checkpoint(ctx) != nil || !task.placed.Load() || memory.InUse() != limit/2 {
+	if Checkpoint(ctx, 2*FewRows) != nil || !task.placed.Load() || memory.InUse() != limit/2+limit/marginPart {
 		t.Errorf("placed: %v, in use: %d", task.placed.Load(), memory.InUse())
 	}
 	if task.End(); memory.InUse() != 0 {
@@ -106,7 +130,7 @@ func TestALoneStatementNeverWaits(t *testing.T) {
 	for range 2 {
 		ctx, task := holding(t.Context(), s, limit)
 		for task.slices.Load() < 3 {
-			if err := Checkpoint(ctx); err != nil {
+			if err := Checkpoint(ctx, 2*FewRows); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -42,6 +42,9 @@ func (s *scanOperator) run(ctx context.Context, d demand, out sink) error {
 	if err := d.await(ctx); err != nil {
 		return err
 	}
+	if err := schedule.Admit(ctx, s.node.Limit == 0 && !s.prunes() && s.files.Rows() > schedule.FewRows); err != nil {
+		return err
+	}
 	request := s.request(d)
 	// Cancelling the scan's context is what stops the other readers when one worker's push fails.
 	ctx, cancel := context.WithCancel(s.sharingPages(ctx))
@@ -68,7 +71,7 @@ func (s *scanOperator) read(ctx context.Context, worker int, r reader, out sink)
 		if batch == nil || err != nil {
 			return err
 		}
-		if err := schedule.Checkpoint(ctx); err != nil {
+		if err := schedule.Checkpoint(ctx, batch.Len); err != nil {
 			return err
 		}
 		s.buckets[worker] = r.Bucket()
@@ -104,13 +107,15 @@ func (s *scanOperator) request(d demand) scan.Request {
 	if len(d.buckets) > 0 {
 		request.Buckets = d.wants
 	}
-	filters := len(node.Filters) + len(node.Live) + len(node.PartitionFilters)
-	if node.Limit > 0 && node.Limit <= serialReadLimit && filters == 0 && node.Pruning.IsTrue() {
+	if node.Limit > 0 && node.Limit <= serialReadLimit && len(node.Filters)+len(node.PartitionFilters) == 0 && !s.prunes() {
 		request.Threads = 1
 	}
 	request.Threads = s.files.readers(request)
 	return request
 }
+
+// prunes reports whether the scan may skip pages.
+func (s *scanOperator) prunes() bool { return len(s.node.Live) > 0 || !s.node.Pruning.IsTrue() }
 
 // filterWait grows with the rows that starting without the runtime filters would waste.
 func (s *scanOperator) filterWait() time.Duration {
