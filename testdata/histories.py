@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
-"""Prints the steps of seeded random tables, for `java/paimon build`. Usage: histories.py FIRST_SEED COUNT"""
+"""Prints the steps of seeded random tables, for `java/paimon build`. Usage: histories.py FIRST_SEED COUNT [RELEASE]"""
 
+import json
 import sys
 from random import Random
 
+import nested
+from recipes.features import FILE_CODECS, Release, casts, indexable, known_to
+from recipes.nested_values import Type, array, mapping, random_type, random_value, row
 from recipes.steps import DELETION_VECTORS, WRITE_ONLY, Change, Row, Table, pages
 from recipes.storage_cases import CODECS
-from recipes.values import SCALARS, parse, pick
+from recipes.values import SCALARS, ordinary, parse, pick
 
 TYPES = list(SCALARS.values())
 PARTITION_TYPES = ["INT", "STRING", "DATE", "BOOLEAN"]
@@ -35,6 +39,8 @@ RETRACTING = ["sum", "last_value", "last_non_null_value"]
 
 
 class History:
+    """A table of scalars in Parquet, which Tarn can write too."""
+
     database = "random"
 
     def __init__(self, seed: int) -> None:
@@ -125,14 +131,17 @@ class History:
                 options["sequence.field.sort-order"] = random.choice(["ascending", "descending"])
         return options
 
-    def row(self) -> Row:
-        def value(name: str, column_type: str) -> object:
-            nulls = 0 if name in self.key else 0.15
-            if name == "p" or name.startswith("seq"):
-                return pick(self.random, column_type, 2, nulls)
-            return pick(self.random, column_type, 2 if name == "k1" else self.spread, nulls, odd=0.05)
+    def new_type(self) -> str:
+        return self.random.choice(TYPES)
 
-        return [value(name, column_type) for name, column_type in self.columns.items()]
+    def value(self, name: str) -> object:
+        nulls = 0 if name in self.key else 0.15
+        if name == "p" or name.startswith("seq"):
+            return pick(self.random, self.columns[name], 2, nulls)
+        return pick(self.random, self.columns[name], 2 if name == "k1" else self.spread, nulls, odd=0.05)
+
+    def row(self) -> Row:
+        return [self.value(name) for name in self.columns]
 
     def change(self) -> Change:
         if self.key and self.retracts and self.random.random() < 0.25:
@@ -147,7 +156,7 @@ class History:
         action, name = self.random.choice(["add", "drop", "rename", "widen"]), f"c{step}"
         column = self.random.choice(self.changeable) if self.changeable else ""
         if action == "add" or not column:
-            self.columns[name] = self.random.choice(TYPES)
+            self.columns[name] = self.new_type()
             self.changeable.append(name)
             self.table.add(name, self.columns[name])
         elif action == "drop":
@@ -176,7 +185,261 @@ class History:
                 self.table.overwrite(self.row() for _ in range(5))
 
 
+class AnyHistory(History):
+    """Adds whatever else a release of Java writes: formats, nested types, casts and every kind of bucket."""
+
+    def __init__(self, seed: int, release: Release) -> None:
+        self.release = release
+        self.nested: dict[str, Type] = {}
+        self.past_types: dict[str, list[str]] = {}
+        self.homes: dict[str, Row] = {}
+        self.only_partition: list[object] = []
+        super().__init__(seed)
+
+    def create(self, name: str, options: dict[str, object]) -> Table:
+        random = self.random
+        self.formats = random.choice([["parquet"], ["parquet"], ["orc"], ["orc"], ["avro"], list(FILE_CODECS)])
+        if self.partition and random.random() < 0.5:
+            self.columns["p"] = random.choice(["BIGINT", "DECIMAL(9, 2)", "TIMESTAMP(3)", "TIMESTAMP(6)", "CHAR(4)"])
+        self.columns = {column: self.storable(of) for column, of in self.columns.items()}
+        self.add_nested()
+        self.choose_buckets(options)
+        options |= self.file_options() | self.index_options(options)
+        self.vary_functions(options)
+        self.options = {key: value for key, value in options.items() if known_to(self.release, key)}
+        if any("remove-record" in key for key in options.keys() - self.options.keys()):
+            self.retracts = False
+        return Table(name, self.columns | self.nested, self.key, self.partition, self.options)
+
+    def vary_functions(self, options: dict[str, object]) -> None:
+        for key, function in list(options.items()):
+            if function == "listagg":
+                options[key.replace("aggregate-function", "list-agg-delimiter")] = self.random.choice([",", " ", "a|"])
+            elif function == "first_non_null_value" and self.random.random() < 0.5:
+                options[key] = "first_not_null_value"
+        if options.get("merge-engine") == "aggregation" and self.random.random() < 0.3:
+            options["fields.default-aggregate-function"] = "last_value"
+
+    def storable(self, of: str) -> str:
+        return of.replace("TIMESTAMP(9)", "TIMESTAMP(6)") if "avro" in self.formats else of
+
+    def new_type(self) -> str:
+        return self.storable(super().new_type())
+
+    def add_nested(self) -> None:
+        random = self.random
+        if random.random() < 0.5:
+            drawn: dict[str, Type] = {
+                "r": row(a="INT", b=random_type(random, 1)),
+                "n": random_type(random, random.randint(1, 3)),
+            }
+            if not known_to(self.release, "deep nesting"):
+                drawn = {"r": row(a="INT", b="STRING"), "n": random.choice([array("INT"), mapping("STRING", "DATE")])}
+            self.nested = json.loads(self.storable(json.dumps(drawn)))
+        if self.formats == ["parquet"] and known_to(self.release, "variant") and random.random() < 0.4:
+            self.nested["doc"] = random.choice(["VARIANT", "VARIANT", array("VARIANT")])
+        self.columns |= dict.fromkeys(self.nested, "nested")
+
+    def file_format(self) -> dict[str, object]:
+        name = self.random.choice(self.formats)
+        codecs = [codec for codec in FILE_CODECS[name] if known_to(self.release, f"{name} {codec}")]
+        if self.buckets == "postponed":  # Records wait in Avro, under the same codec.
+            codecs = ["snappy", "zstd"]
+        return {"file.format": name, "file.compression": self.random.choice(codecs)}
+
+    def file_options(self) -> dict[str, object]:
+        choices: dict[str, list[object]] = {
+            "orc.row.index.stride": [0, 1000, 10000],
+            "orc.stripe.row.count": [100, 1 << 30],
+            "orc.rows.between.memory.checks": [1],
+            "orc.write.batch-size": [40, 1024],
+            "orc.compress.size": [300, 1 << 18],
+            "orc.buffer.size.enforce": [True],
+            "orc.dictionary.key.threshold": [0, 0.8, 1],
+            "orc.encoding.strategy": ["SPEED", "COMPRESSION"],
+            "orc.bloom.filter.columns": ["k0", "k0,v0"],
+            "orc.timestamp-ltz.legacy.type": [True, False],
+            "manifest.compression": ["zstd", "snappy"],
+            "manifest.delete-file-drop-stats": [True],
+            "metadata.stats-dense-store": [True, False],
+            "data-file.thin-mode": [True],
+            "data-file.path-directory": ["data"],
+            "file.suffix.include.compression": [True],
+            "index-file-in-data-file-dir": [True],
+            "partition.legacy-name": [True, False],
+            "variant.inferShreddingSchema": ["doc" in self.nested],
+        }
+        options = {key: self.random.choice(values) for key, values in choices.items() if self.random.random() < 0.5}
+        if self.nested:  # Java often cannot read back nested strings from pages of version 2.
+            options["parquet.writer.version"] = "v1"
+        # Only the writer can then give the answers, and releases differ in how they fold the columns named a.
+        if self.release < (2, 1) and self.random.random() < 0.4 and "a00" not in self.columns:
+            options["manifest.format"] = "orc"
+        if len(self.formats) > 1 and self.random.random() < 0.4:
+            options |= {"file.format.per.level": "0:avro,5:orc", "file.compression.per.level": "0:snappy,5:zstd"}
+        return options | self.file_format()
+
+    def index_options(self, given: dict[str, object]) -> dict[str, object]:
+        """Indexes a key and a value, whose type may change."""
+        options: dict[str, object] = {}
+        self.indexes = [kind for kind in self.random.sample([*INDEXED, "bsi"], 2) if known_to(self.release, kind)]
+        self.indexed = self.changeable.pop() if self.changeable else ""
+        for kind in self.indexes:
+            columns = [name for name in ("k0", self.indexed) if name and indexable(kind, self.columns[name])]
+            if columns and f"file-index.{kind}.columns" not in given:
+                options[f"file-index.{kind}.columns"] = ",".join(columns)
+                options |= {f"file-index.{kind}.{name}.items": 200 for name in columns if kind == "bloom-filter"}
+        return options
+
+    def choose_buckets(self, options: dict[str, object]) -> None:
+        random, kinds = self.random, ["fixed"] * 3
+        if self.key:
+            kinds += ["dynamic", "postponed"]
+        if (
+            self.partition
+            and self.mode in ("merge", "vectors")
+            and not {"merge-engine", "sequence.field"} & set(options)
+        ):
+            kinds += ["crossing"] * 4
+        kinds = [kind for kind in kinds if known_to(self.release, kind)]
+        self.buckets = random.choice(kinds) if "bucket" in options else "none"
+        match self.buckets:
+            case "none":
+                options["row-tracking.enabled"] = random.random() < 0.3
+                options["compaction.min.file-num"] = 2
+            case "fixed":
+                whole = ["mod"] * 2 if self.columns["k0"] in ("INT", "BIGINT") else []
+                hashed = known_to(self.release, "hive") and not self.columns["k0"].startswith(("TIMESTAMP", "DECIMAL"))
+                hive = ["hive"] if hashed else []
+                options["bucket-function.type"] = random.choice(["default", *hive, *whole])
+                options["primary-key.nullable"] = bool(self.key) and random.random() < 0.4
+            case "postponed":
+                options["bucket"] = -2
+            case _:
+                del options["bucket-key"]
+                options |= {"bucket": -1, "dynamic-bucket.target-row-num": random.choice([20, 100])}
+        if self.buckets == "crossing":
+            self.key.remove("p")
+
+    def value(self, name: str) -> object:
+        if name in self.nested:
+            return random_value(self.random, self.nested[name])
+        if name == "p" and self.only_partition:
+            return self.only_partition[0]
+        if name[0] == "k" and self.options.get("primary-key.nullable") and self.random.random() < 0.1:
+            return None
+        value = super().value(name)
+        # ORC moves these times, which leaves a file's keys out of order. Java's rows then depend on its plan.
+        if (
+            name in self.key
+            and "orc" in self.formats
+            and str(value).startswith(("0001-01-01 ", "1969-12-31 23:59:59."))
+        ):
+            return ordinary(self.columns[name], 0)
+        if name in self.key and self.release < (2, 0) and value in ("NaN", "-0.0"):  # These had no place in the order.
+            return 0.5
+        return value
+
+    def moves(self, change: Change) -> list[Change]:
+        """Retracts a key from the partition that it leaves, as Flink does."""
+        values = dict(zip(self.columns, change if isinstance(change, list) else [*change.values()][0], strict=True))
+        key = [values[name] for name in self.key]
+        home, self.homes[repr(key)] = self.homes.get(repr(key), [values["p"]]), [values["p"]]
+        left = [home[0] if name == "p" else value for name, value in values.items()]
+        return [change] if home == [values["p"]] else [{"-D": left}, change]
+
+    def commit(self, rows: list[Change], options: dict[str, object]) -> None:
+        options |= self.file_format()
+        if self.buckets == "crossing":
+            self.table.write([move for change in rows for move in self.moves(change)], options, bucket=0)
+        elif self.buckets == "postponed" and self.random.random() < 0.7:
+            self.table.write(rows, options | {"bucket": 2})
+        else:
+            self.table.write(rows, options)
+
+    def write(self) -> None:
+        rows = [self.change() for _ in range(self.random.choices([1, 10, 100, 400, 1300], [4, 4, 4, 3, 1])[0])]
+        waits = self.random.random() < (0.5 if self.mode == "merge" else 0.1)
+        self.commit(rows, dict(WRITE_ONLY) if waits else {})
+
+    def retype(self, column: str) -> None:
+        """Old files are cast straight to the newest type, so every earlier one must lead to it."""
+        past = self.past_types.setdefault(column, [])
+        kinds = [kind for kind in self.indexes if column == self.indexed and indexable(kind, self.columns[column])]
+        past.append(self.columns[column])
+        targets = [of for of in map(self.storable, TYPES) if all(casts(self.release, old, of) for old in past)]
+        if targets := [of for of in targets if of != past[-1] and all(indexable(kind, of) for kind in kinds)]:
+            self.columns[column] = self.random.choice(targets)
+            self.table.retype(column, self.columns[column])
+
+    def alter(self, step: int) -> None:
+        chance = self.random.random()
+        if chance < 0.4 and "r" in self.nested and known_to(self.release, "nested changes"):
+            nested.alter(self.random, self.table, self.nested, step)
+        elif chance < 0.7 and (columns := [*self.changeable, *filter(None, [self.indexed])]):
+            column = self.random.choice(columns)
+            self.retype(column)
+            if column in self.changeable:  # Under another name, its past would be forgotten.
+                self.changeable.remove(column)
+        else:
+            super().alter(step)
+
+    def rescale(self) -> None:
+        """Leaves the other partitions with their old number of buckets."""
+        self.only_partition = [self.value("p")] if self.partition else []
+        self.table.set("bucket", 5).overwrite(self.row() for _ in range(50))
+        self.write()
+
+    def run(self) -> None:
+        self.commit([self.row() for _ in range(200)], {})
+        for step in range(self.random.randint(3, 10)):
+            chance = self.random.random()
+            if chance < 0.5:
+                self.write()
+            elif chance < 0.65 and self.buckets != "postponed":
+                self.table.compact(full=not self.key or self.random.random() < 0.7)
+            elif chance < 0.93:
+                self.alter(step)
+            elif chance < 0.96 and self.buckets != "crossing":
+                self.table.overwrite(self.row() for _ in range(5))
+        if self.buckets == "fixed" and self.random.random() < 0.4:
+            self.rescale()
+
+
+class Patched(AnyHistory):
+    """Data evolution: one file of rows, and then files of some of their columns or of members of those."""
+
+    def create(self, name: str, options: dict[str, object]) -> Table:
+        self.key, self.partition, self.buckets, self.indexed, self.indexes = [], [], "none", "", []
+        self.formats = self.random.choice([["parquet"], ["parquet"], ["orc"], ["parquet", "orc", "avro"]])
+        self.columns = {column: self.storable(of) for column, of in self.columns.items()} | {"r": "nested"}
+        drawn = row(a="INT", b=random_type(self.random, 1), c="STRING", d="DATE")
+        self.nested = {"r": json.loads(self.storable(json.dumps(drawn)))}
+        switches = ["row-tracking.enabled", "data-evolution.enabled", "data-evolution.nested-field.enabled"]
+        self.options = {**dict.fromkeys(switches, True), **pages(7), **self.file_format()}
+        return Table(name, self.columns | self.nested, options=self.options)
+
+    def patch(self) -> None:
+        random, whole = self.random, self.nested["r"]
+        assert isinstance(whole, dict)
+        members = [member for member in whole["fields"] if random.random() < 0.4] or whole["fields"][:1]
+        others = [name for name in self.columns if name != "r" and random.random() < 0.3]
+        piece: Type = {"type": "ROW", "fields": members}
+        rows = [[random_value(random, piece, nulls=0.5), *map(self.value, others)] for _ in range(60)]
+        self.table.patch([*(f"r.{member['name']}" for member in members), *others], rows)
+
+    def run(self) -> None:
+        self.commit([self.row() for _ in range(60)], {})
+        for step in range(10):
+            if self.random.random() < 0.7:
+                self.patch()
+            else:
+                self.alter(step)
+
+
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
+    first, count = map(int, sys.argv[1:3])
+    major, minor, *_ = map(int, [*sys.argv[3:], "2.1"][0].split("."))
     for table_seed in range(first, first + count):
-        History(table_seed).run()
+        kind = Patched if table_seed % 12 == 11 and known_to((major, minor), "nested-field") else AnyHistory
+        kind(table_seed, (major, minor)).run()

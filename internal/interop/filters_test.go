@@ -148,13 +148,20 @@ func (p *prober) top(column int, c condition, values []any, all []string) {
 	})
 }
 
-// probe asks of each column, rounds times, for filtered rows, a summary and a TopK.
-func probe(t *testing.T, w *sql.Warehouse, v view, rounds int) {
-	p := prober{t: t, from: v.from(), random: rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(v.from()))), 1))}
+// newProber checks a view. The prober has no rows if that fails.
+func newProber(t *testing.T, w *sql.Warehouse, v view) *prober {
+	p := &prober{t: t, from: v.from(), random: rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(v.from()))), 1))}
 	for _, variant := range scanVariants {
 		p.sessions = append(p.sessions, variant.session(t, w))
 	}
-	if p.table, _ = v.check(t, p.sessions[0]); len(p.Rows) == 0 {
+	p.table, _ = v.check(t, p.sessions[0])
+	return p
+}
+
+// probe asks of each column, rounds times, for filtered rows, a summary and a TopK.
+func probe(t *testing.T, w *sql.Warehouse, v view, rounds int) {
+	p := newProber(t, w, v)
+	if len(p.Rows) == 0 {
 		return
 	}
 	all := p.lines()

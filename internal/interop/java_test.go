@@ -5,7 +5,6 @@ package interop
 import (
 	"bytes"
 	"flag"
-	"fmt"
 	"os/exec"
 	"testing"
 )
@@ -46,12 +45,6 @@ func checkAgainstJava(t *testing.T, dir string) []view {
 		}
 	}
 	return views
-}
-
-func TestExternalRandomHistoriesWrittenByJava(t *testing.T) {
-	dir := t.TempDir()
-	java(t, "build", dir, scratch(t, output(t, "python3", testdata+"/histories.py", fmt.Sprint(*firstSeed), fmt.Sprint(*seeds))))
-	checkAgainstJava(t, dir)
 }
 
 func TestExternalTablesWrittenByFlink(t *testing.T) {

@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,10 +27,12 @@ type reply struct {
 	Output, Error string
 }
 
-var sharedJVM = sync.OnceValue(func() *jvm {
-	command := exec.Command(paimon, "serve")
+var sharedJVM = sync.OnceValue(func() *jvm { return startJVM(context.Background()) })
+
+func startJVM(ctx context.Context, environment ...string) *jvm {
+	command := exec.CommandContext(ctx, paimon, "serve")
 	// The tables are too small to repay optimising. Native codecs in many threads hold up the collector, which must not give up.
-	command.Env = append(os.Environ(),
+	command.Env = append(append(os.Environ(), environment...),
 		"JDK_JAVA_OPTIONS=-Xmx4g -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100")
 	j, replies := &jvm{requests: json.NewEncoder(must(command.StdinPipe()))}, json.NewDecoder(must(command.StdoutPipe()))
 	var stderr tail
@@ -47,7 +50,7 @@ var sharedJVM = sync.OnceValue(func() *jvm {
 		}()
 	}
 	return j
-})
+}
 
 func (j *jvm) end(err error) {
 	j.mu.Lock()
@@ -95,7 +98,12 @@ func (l *tail) String() string {
 // java runs a command of testdata/java/paimon in the shared JVM, and returns what it prints.
 func java(t *testing.T, args ...string) []byte {
 	t.Helper()
-	r := <-sharedJVM().start(args...)
+	return sharedJVM().run(t, args...)
+}
+
+func (j *jvm) run(t *testing.T, args ...string) []byte {
+	t.Helper()
+	r := <-j.start(args...)
 	if r.Error != "" {
 		t.Fatalf("Java's %v: %s", args, r.Error)
 	}

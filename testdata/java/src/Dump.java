@@ -5,6 +5,7 @@ import org.apache.paimon.shade.jackson2.com.fasterxml.jackson.databind.node.Obje
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.types.DataField;
+import org.apache.paimon.utils.SnapshotManager;
 
 /** Prints what Java Paimon reads from tables, one JSON line for each view. */
 final class Dump {
@@ -18,7 +19,8 @@ final class Dump {
                 if (!store.primaryKeys().isEmpty()) {
                     view(lake, name + "$ro", "");
                 }
-                for (long id : store.snapshotManager().snapshotIdStream().sorted().toList()) {
+                SnapshotManager snapshots = store.snapshotManager();
+                for (Long id = snapshots.earliestSnapshotId(); id != null && snapshots.snapshotExists(id); id++) {
                     view(lake, name, "" + id);
                 }
                 for (String tag : store.tagManager().allTagNames().stream().sorted().toList()) {
