@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tarnlake/tarn/internal/metrics"
 	"github.com/tarnlake/tarn/snapshot"
 )
 
@@ -77,7 +78,7 @@ func TestMetricsKeepTheirFormat(t *testing.T) {
 		seen[current] = true
 	}
 	expect(t, "escaped", strings.Contains(text, "tarn_compact_commits_total{database=\"db\",table=\"a\\\"} 1\\nb\uFFFD\"} 1\n"), true)
-	expect(t, "backslash", labelEscapes.Replace(`a\n`), `a\\n`)
+	expect(t, "backslash", metrics.Label("x", `a\n`), `x="a\\n"`)
 }
 
 func TestListensOnLoopback(t *testing.T) {
