@@ -19,7 +19,7 @@ import (
 
 const databasePassword = "s3cret/#@ &?"
 
-// database is a server on loopback, with a user "flink" and a database "paimon". .ci/databases installs the programs.
+// database is a server on loopback, with a user "flink" and a database "paimon". .ci/debian installs the programs.
 type database struct {
 	t           *testing.T
 	scheme, dir string
@@ -51,7 +51,7 @@ func newDatabase(t *testing.T, scheme, systemUser string) *database {
 func startPostgres(t *testing.T) *database {
 	d, found := newDatabase(t, "postgresql", "postgres"), must(filepath.Glob("/usr/lib/postgresql/*/bin/initdb"))
 	if len(found) == 0 {
-		t.Fatal("PostgreSQL is not installed; run .ci/databases")
+		t.Fatal("PostgreSQL is not installed; run .ci/debian")
 	}
 	d.run(found[0], "-D", "data", "--no-sync", "-E", "UTF8", "--no-locale", "-U", "flink", "-A", "md5", "--pwfile", d.file("password", databasePassword))
 	d.serve = []string{
