@@ -19,6 +19,7 @@ func operators() []definition {
 		{names: ">=", params: "value, value", result: boolean, prepare: newComparison, traits: infix},
 		{names: "<=>", params: "value, value", result: boolean, prepare: newComparison, traits: infix | seesNulls},
 		{names: "align_scale", params: "number, integer", result: alignedType, run: alignScale, traits: rising},
+		{names: SeveralRowsName, params: "integer", result: boolean, run: severalRows, traits: fallible},
 		{names: "not", params: "boolean", result: boolean, run: not},
 		{names: "xor", params: "boolean, boolean", result: boolean, run: xor, traits: infix},
 		{names: "like", params: "string, string[, string]", result: likeType, prepare: newLike, traits: infix},

@@ -14,6 +14,7 @@ type clause struct {
 
 	from       *scope      // What subqueries see.
 	subqueries *subqueries // Nil where there can be none.
+	inBranch   bool        // Whether some rows may not need the value.
 
 	// The rest is set in the clauses that may hold aggregates.
 	calls    *callSet
@@ -67,6 +68,7 @@ func (c clause) dispatch(e syntax.Expr) (*expr.Expr, error) {
 			return c.aggregate(e)
 		}
 	}
+	c.inBranch = c.inBranch || hasBranches(e)
 	return c.build(e, c.bind)
 }
 

@@ -101,7 +101,10 @@ func (s *stage) liftSubquery(e *syntax.Subquery, below *expr.Expr) (_ *expr.Expr
 	if above := s.find(below); above != nil {
 		return above, nil
 	}
-	a := s.subqueries.waiting[below.Column]
+	var a *apply
+	if results := below.Columns(); len(results) > 0 {
+		a = s.subqueries.waiting[results[0]]
+	}
 	if a == nil || s.missing == "" {
 		return s.liftWhole(e.Position, below.Name, below)
 	}
@@ -115,6 +118,7 @@ func (s *stage) liftSubquery(e *syntax.Subquery, below *expr.Expr) (_ *expr.Expr
 		}
 	}
 	s.offer(below, below)
+	s.offered[a.result.ID] = true
 	return below, nil
 }
 

@@ -7,34 +7,36 @@ import (
 	"github.com/tarnlake/tarn/sql/syntax"
 )
 
-// comparedRow returns the left side of a comparison, if that is a row of values.
-func comparedRow(e *syntax.Call) (row *syntax.Tuple, ok bool) {
+// comparedRow returns the left side of a comparison, if that is a row of values or a subquery that stands for one.
+func comparedRow(e *syntax.Call) (row syntax.Expr, ok bool) {
 	if len(e.Args) == 2 && slices.Contains([]string{"=", "<>", "<=>", "<", "<=", ">", ">="}, e.Name) {
-		row, ok = e.Args[0].(*syntax.Tuple)
+		row = e.Args[0]
+		subquery, isSubquery := row.(*syntax.Subquery)
+		_, ok = row.(*syntax.Tuple)
+		ok = ok || isSubquery && subquery.Width > 0
 	}
 	return row, ok
 }
 
 // buildRowTest returns whether a row compares so with any of some others.
-func (b *binder) buildRowTest(operator string, row *syntax.Tuple, others []syntax.Expr, part bindFunc) (*expr.Expr, error) {
-	left, err := part.all(row.Items...)
+func (b *binder) buildRowTest(operator string, row syntax.Expr, others []syntax.Expr, part bindFunc) (*expr.Expr, error) {
+	left, err := b.rowOf(row, part)
 	if err != nil {
 		return nil, err
 	}
 	if (len(others) > 1 || operator != "=") && slices.ContainsFunc(left, (*expr.Expr).Volatile) {
-		return nil, repeatsVolatile(row.Position, "a comparison of a row")
+		return nil, repeatsVolatile(row.Pos(), "a comparison of a row")
 	}
 	tests := make([]*expr.Expr, len(others))
 	for i, written := range others {
-		other, ok := written.(*syntax.Tuple)
-		if !ok || len(other.Items) != len(left) {
-			return nil, written.Pos().Errorf("expected a row of %d values in parentheses", len(left))
-		}
-		right, err := part.all(other.Items...)
+		right, err := b.rowOf(written, part)
 		if err != nil {
 			return nil, err
 		}
-		if tests[i], err = b.compareRows(other.Position, operator, left, right); err != nil {
+		if len(right) != len(left) {
+			return nil, written.Pos().Errorf("expected a row of %d values in parentheses", len(left))
+		}
+		if tests[i], err = b.compareRows(written.Pos(), operator, left, right); err != nil {
 			return nil, err
 		}
 	}

@@ -18,6 +18,7 @@ type apply struct {
 	keep         keepRule
 	values       []Column // What query answers with.
 	result       Column
+	counted      bool // Whether result also holds the number of rows; see [binder.countAnswers].
 
 	operator string
 	operands []*expr.Expr // What anyApply compares with values.
@@ -76,7 +77,7 @@ func (c clause) subquery(e *syntax.Subquery) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprint(e.Kind, e.Operator, spellAll(operands, (*expr.Expr).Key), e.Source)
+	key := fmt.Sprint(e.Kind, e.Width, e.Operator, spellAll(operands, (*expr.Expr).Key), e.Source)
 	a := c.twins[key]
 	if a == nil {
 		if a, err = c.bindApply(e, operands); err != nil {
@@ -87,7 +88,7 @@ func (c clause) subquery(e *syntax.Subquery) (*expr.Expr, error) {
 			c.twins[key] = a
 		}
 	}
-	return a.result.Ref(), nil
+	return c.answerOf(a), nil
 }
 
 // differsFromTwins reports whether the same text may have another value: it is random, or has parameters of its own.
@@ -113,12 +114,20 @@ func (c clause) bindApply(e *syntax.Subquery, operands []*expr.Expr) (_ *apply, 
 		return nil, err
 	}
 	a.result = c.newColumn(fmt.Sprint("subquery", c.joins), types.Of(types.Boolean))
-	switch want := max(len(operands), 1); {
+	switch want := max(len(operands), e.Width, 1); {
 	case a.kind == existsApply:
 		a.values = nil
 	case len(a.values) != want:
 		return nil, e.Query.Errorf("the number of columns in this subquery must be %d, not %d", want, len(a.values))
 	case a.kind == scalarApply:
+		if e.Width > 0 {
+			c.pack(a, a.values)
+		}
+		if c.inBranch {
+			if err := c.countAnswers(a); err != nil {
+				return nil, err
+			}
+		}
 		a.result.Type = a.values[0].Type.Nullable()
 	case want > 1 && e.Operator != "=":
 		return nil, e.Errorf("a row of values can only be compared with a subquery by IN, NOT IN, = ANY or <> ALL")

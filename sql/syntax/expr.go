@@ -121,6 +121,7 @@ type Subquery struct {
 	Operator string
 	Query    *Select
 	Source   string // Query as it was written.
+	Width    int    // Of the row that a scalar subquery is compared with, or 0.
 }
 
 // Subqueries calls visit with the query of each subquery in e, but not of those within them.

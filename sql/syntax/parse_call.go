@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/tarnlake/tarn/internal/types"
+)
 
 // call reads the parentheses after a function's name.
 func (p *parser) call(name token) Expr {
@@ -37,7 +41,9 @@ func (p *parser) arguments(name token) Expr {
 		operand := p.expr()
 		p.expect("AS")
 		return &Cast{Position: at, Operand: operand, Type: p.castType()}
-	case "TRY_CAST", "CONVERT":
+	case "CONVERT":
+		return p.convert(at)
+	case "TRY_CAST":
 		fail(at, "%s is not supported; use CAST", name.key)
 	case "EXTRACT":
 		return p.extract(at)
@@ -61,6 +67,18 @@ func (p *parser) arguments(name token) Expr {
 		p.plainArguments(result)
 	}
 	return result
+}
+
+// convert reads MySQL's spelling of a cast. All text is UTF-8 already.
+func (p *parser) convert(at Position) Expr {
+	cast := &Cast{Position: at, Operand: p.expr(), Type: types.Of(types.Varchar)}
+	if !p.accept("USING") {
+		p.expect(",")
+		cast.Type = p.castType()
+	} else if !p.accept("UTF8") && !p.accept("UTF8MB4") {
+		p.refuse("a character set other than utf8 or utf8mb4")
+	}
+	return cast
 }
 
 func (p *parser) plainArguments(result *Call) {

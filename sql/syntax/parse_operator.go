@@ -121,7 +121,12 @@ func (p *parser) infix(left Expr) Expr {
 		}
 		return step.move(at, left, direction)
 	}
-	return call(at, operator.function, left, p.exprAt(operator.level+1))
+	right := p.exprAt(operator.level + 1)
+	if operator.level == comparisonLevel {
+		widen(left, right)
+		widen(right, left)
+	}
+	return call(at, operator.function, left, right)
 }
 
 // predicate reads one of the tests that NOT may precede.
@@ -172,4 +177,12 @@ func (p *parser) is(at Position, left Expr) Expr {
 		return call(at, "not", test)
 	}
 	return test
+}
+
+// widen tells a scalar subquery if it is compared with a row.
+func widen(e, other Expr) {
+	subquery, isSubquery := e.(*Subquery)
+	if row, isRow := other.(*Tuple); isRow && isSubquery && subquery.Kind == ScalarSubquery {
+		subquery.Width = len(row.Items)
+	}
 }
