@@ -22,7 +22,7 @@ type block struct {
 	keys    vector.Batch
 	passive bool // See [Options.Passive].
 
-	// The losers go to mask, if there is one: record i as row first+i.
+	// The losers go to mask, if there is one, in which the window starts at first.
 	mask  *rowset.Mask
 	first int64
 
@@ -171,10 +171,15 @@ func (b *block) abstains(i int32) bool {
 	if b.kinds != nil && engine.Retracts(int8(b.kinds[i])) {
 		return true
 	}
+	return b.deleted != nil && b.deleted.Contains(uint32(b.window.From+int64(b.offset(i))))
+}
+
+// offset returns the row of record i, counted from the window's start.
+func (b *block) offset(i int32) int32 {
 	if b.rows != nil {
-		i = b.rows[i]
+		return b.rows[i]
 	}
-	return b.deleted != nil && b.deleted.Contains(uint32(b.window.From+int64(i)))
+	return i
 }
 
 func (b *block) sequence(i int32) int64 {

@@ -125,7 +125,7 @@ func (c *contest) enter(number int, records, keys []int32) {
 			*leader, loser = loser, *leader
 		}
 		if lost := c.blocks[loser.block-1]; lost.mask != nil {
-			lost.mask.Kill(lost.first + int64(loser.record))
+			lost.mask.Kill(lost.first + int64(lost.offset(loser.record)))
 		}
 	}
 }

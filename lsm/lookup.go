@@ -45,7 +45,7 @@ func (l *Lookup) KeepWinners(ctx context.Context, file *datafile.File, window ro
 	if err := l.own.loadKeys(ctx, window, rows); err != nil {
 		return nil, err
 	}
-	l.own.mask = rowset.NewMask(int64(len(rows)), nil)
+	l.own.mask = rowset.NewMask(window.Len(), nil)
 	if l.merge.remote {
 		// The first search in each run pays for its round trips.
 		if err := each(true, l.rivals, func(w *walker) error { return l.find(ctx, w, 0) }); err != nil {
@@ -57,13 +57,7 @@ func (l *Lookup) KeepWinners(ctx context.Context, file *datafile.File, window ro
 			return nil, err
 		}
 	}
-	kept := rows[:0]
-	for i, row := range rows {
-		if !l.own.mask.IsDead(int64(i)) {
-			kept = append(kept, row)
-		}
-	}
-	return kept, nil
+	return l.own.mask.KeepAlive(rows, 0), nil
 }
 
 // find loads the block of a run that starts at the key of one of the rows.

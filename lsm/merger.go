@@ -32,7 +32,8 @@ type merger struct {
 	counts []int
 	blocks []*block // The passive ones last.
 
-	pairing []*block
+	pairing  []*block
+	searcher searcher
 }
 
 func (m *Merge) newMerger(skipsLead bool) *merger {
@@ -77,7 +78,13 @@ func (w *merger) settle(ctx context.Context) error {
 	if active < 0 {
 		return w.contest.settle(ctx, w.blocks)
 	}
+	w.searcher.aim(w.blocks[:active])
 	for _, passive := range w.blocks[active:] {
+		if meets, err := w.searcher.narrow(ctx, passive); err != nil {
+			return err
+		} else if !meets {
+			continue
+		}
 		w.pairing = append(append(w.pairing[:0], w.blocks[:active]...), passive)
 		if err := w.contest.settle(ctx, w.pairing); err != nil {
 			return err
