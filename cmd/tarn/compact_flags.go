@@ -18,7 +18,7 @@ const compactUsage = `Usage: tarn compact -w WAREHOUSE [FLAGS] [DB.TABLE...]
 
 Compacts the named tables, or all of them, and does what 'write-only' leaves to the compactor: expiry and automatic tags.
 
-  -w, --warehouse PATH          A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+  -w, --warehouse PATH          A folder, or an s3:// or oss:// URL (default: $TARN_WAREHOUSE)
       --catalog URL             A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --include PATTERN         The tables that match, such as 'shop.*' or, in any database, 'orders_*'; repeatable
       --exclude PATTERN         Not the tables that match; repeatable

@@ -18,7 +18,7 @@ const sqlUsage = `Usage: tarn sql -w WAREHOUSE [FLAGS] ['SQL; SQL']
 
 Runs the SQL in the argument, in -f FILE or on standard input. On a terminal, with none of these, starts a shell.
 
-  -w, --warehouse PATH   A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+  -w, --warehouse PATH   A folder, or an s3:// or oss:// URL (default: $TARN_WAREHOUSE)
       --catalog URL      A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
   -d, --database NAME    The current database
   -f, --file FILE        Read the SQL from FILE; - is standard input

@@ -16,7 +16,7 @@ const inspectUsage = `Usage: tarn inspect -w WAREHOUSE [FLAGS] DB.TABLE
 Shows a table's mode, each bucket's levels and sorted runs, its small files and deleted rows, how stale $ro is, and
 what to do about it. It reads only metadata.
 
-  -w, --warehouse PATH   A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+  -w, --warehouse PATH   A folder, or an s3:// or oss:// URL (default: $TARN_WAREHOUSE)
       --catalog URL      A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --format NAME      text or json
       --all              Draw every bucket, and not only the worst of many

@@ -24,7 +24,7 @@ const loadUsage = `Usage: tarn load -w WAREHOUSE [FLAGS] DB.TABLE [FILE...]
 Loads CSV, TSV, JSON Lines or Parquet, plain or gzip, in one commit. With no FILE, or with -, reads standard input.
 A missing table is created, with types judged from all rows.
 
-  -w, --warehouse PATH        A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+  -w, --warehouse PATH        A folder, or an s3:// or oss:// URL (default: $TARN_WAREHOUSE)
       --catalog URL           A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --overwrite             Replace the table's rows, or the partitions that get rows
       --threads N             Workers (default: one per core)

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,9 +44,12 @@ func TestSQLCannotLeaveTheWarehouse(t *testing.T) {
 	before := besides(folder, "inside")
 	s := startServer(t, rootPassword, "-w", inside, "--allow-writes", "--sole-writer")
 	root, _ := s.overMySQL("root", rootPassword)
+	written := 0
 	try := func(statement string) {
 		if got := root.ask(statement); strings.Contains(got, private) || strings.Contains(got, "internal error") {
 			t.Errorf("%s: %s", statement, got)
+		} else if got == "" && strings.HasPrefix(statement, "INSERT") {
+			written++
 		}
 	}
 	options := strings.Fields(`path data-file.external-paths data-file.path-directory data-file.prefix changelog-file.prefix branch
@@ -75,8 +80,8 @@ func TestSQLCannotLeaveTheWarehouse(t *testing.T) {
 		}
 	}
 	expectPart(t, "the table inside", root.ask("SELECT * FROM d.t"), "public")
-	if after := besides(folder, "inside"); after != before {
-		t.Errorf("the files outside were\n%s\nand are\n%s", before, after)
+	if after := besides(folder, "inside"); after != before || written < 10 {
+		t.Errorf("after %d writes, the files outside were\n%s\nand are\n%s", written, before, after)
 	}
 }
 
@@ -115,6 +120,24 @@ func TestSecretsAreShownNowhere(t *testing.T) {
 	for line := range strings.Lines(seen + s.welcome + s.log()) {
 		if strings.Contains(line, secret) || strings.Contains(line, rootPassword) {
 			t.Errorf("a secret is in %q", line)
+		}
+	}
+}
+
+func TestAFailingStoreOrLockTellsNoSecret(t *testing.T) {
+	t.Parallel()
+	const secret = "dummy-hush"
+	refuser := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusForbidden) }))
+	defer refuser.Close()
+	for _, flags := range [][]string{
+		{"-w", "s3://lake/w", "--sole-writer", "--option", "s3.endpoint=" + refuser.URL, "--option", "s3.access-key=dummy", "--option", "s3.secret-key=" + secret},
+		{"-w", t.TempDir(), "--lock", "postgresql://u:" + secret + "@" + refuser.Listener.Addr().String() + "/d"},
+	} {
+		s := startServer(t, rootPassword, append(flags, "--allow-writes")...)
+		root, _ := s.overMySQL("root", rootPassword)
+		seen := root.ask("CREATE DATABASE d") + s.get(s.web+"/healthz", "", "")
+		if s.stop(); !strings.HasPrefix(seen, "error: ") || strings.Contains(seen+s.welcome+s.log(), secret) {
+			t.Errorf("%s\n%s%s", seen, s.welcome, s.log())
 		}
 	}
 }

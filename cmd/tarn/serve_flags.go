@@ -18,7 +18,7 @@ const serveUsage = `Usage: tarn serve -w WAREHOUSE [FLAGS]
 Answers SQL over MySQL's protocol and Arrow Flight SQL, and serves a page, metrics and health over HTTP. The user is root,
 and the password is $TARN_PASSWORD; without it, one is made up and printed.
 
-  -w, --warehouse PATH    A folder or s3://bucket/path (default: $TARN_WAREHOUSE)
+  -w, --warehouse PATH    A folder, or an s3:// or oss:// URL (default: $TARN_WAREHOUSE)
       --catalog URL       A REST catalog, in which -w names the warehouse (default: $TARN_CATALOG)
       --mysql ADDR        Where to listen, such as :9030 or 0.0.0.0:9030. Without a host, it is loopback.
       --flight ADDR       With none of these three, all listen: on :9030, :8070 and :8030
