@@ -55,9 +55,9 @@ func TestExternalRandomQueriesHaveDuckDBsRows(t *testing.T) {
 func queryInLeastMemory(t *testing.T, session *sql.Session, script string) (got table, stats sql.Stats, err error) {
 	err = memory.ErrExceeded
 	for budget := 4 << 10; budget <= 32<<20 && errors.Is(err, memory.ErrExceeded); budget *= 2 {
-		for statement := range sql.Statements(fmt.Sprintf("SET exec_mem_limit = %d; %s", budget, script)) {
+		for statement, malformed := range sql.Statements(fmt.Sprintf("SET exec_mem_limit = %d; %s", budget, script)) {
 			var result *sql.Result
-			if result, err = session.Run(t.Context(), statement); err == nil {
+			if result, err = session.Run(t.Context(), must(statement, malformed)); err == nil {
 				got, err = read(t.Context(), result)
 				stats = result.Stats()
 			}
