@@ -305,7 +305,8 @@ class AnyHistory(History):
         self.buckets = random.choice(kinds) if "bucket" in options else "none"
         match self.buckets:
             case "none":
-                options["row-tracking.enabled"] = random.random() < 0.3
+                # Java cannot compact tracked rows into Avro.
+                options["row-tracking.enabled"] = random.random() < 0.3 and "avro" not in self.formats
                 options["compaction.min.file-num"] = 2
             case "fixed":
                 whole = ["mod"] * 2 if self.columns["k0"] in ("INT", "BIGINT") else []

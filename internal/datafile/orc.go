@@ -26,9 +26,18 @@ func (s *Source) legacyInstants() bool { return s.Schema.Options.Bool(legacyInst
 
 func isZoned(t types.Type) bool { return t.Kind == types.TimestampLTZ }
 
+// mayReadAsNull reports whether a field may hold a sum that has overflowed its precision, which Avro loses.
+func (f *File) mayReadAsNull(from origin) bool {
+	p := &f.parts[from.part]
+	return from.stored.Type.Kind == types.Decimal && strings.HasSuffix(p.entry.File.Name, ".avro") && p.schema.Options["merge-engine"] != ""
+}
+
 // readsAsWritten reports whether the stored values of a scalar field come back as they were written.
 func (f *File) readsAsWritten(from origin) bool {
 	t := from.stored.Type
+	if f.mayReadAsNull(from) {
+		return false
+	}
 	return !f.parts[from.part].isORC() || t.Kind != types.Char && (!isZoned(t) || !f.Source.legacyInstants())
 }
 
@@ -44,6 +53,8 @@ func orcBoundsHold(t types.Type, stats predicate.Stats) bool {
 // trustedStats drops what the manifest says of a field if it need not hold.
 func (f *File) trustedStats(from origin, stats predicate.Stats, nulls int64) (predicate.Stats, int64) {
 	switch {
+	case f.mayReadAsNull(from):
+		return predicate.Stats{}, -1
 	case !f.parts[from.part].isORC():
 	case stats.AllNull: // Without a row index Java counts no values, and so takes every column for NULL.
 		return predicate.Stats{}, -1

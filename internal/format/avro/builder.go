@@ -145,10 +145,13 @@ func (b *builder) read(d *decoder) {
 		length := len(b.bytes(d))
 		b.words = append(b.words, int64(vector.NewSpan(d.pos-length, length)))
 	case asDecimal:
-		if digits := b.bytes(d); len(digits) <= 16 {
-			b.wide = append(b.wide, types.FromBigEndian(digits))
-		} else {
+		if digits := b.bytes(d); len(digits) > 16 {
 			d.misfit = true
+		} else if value := types.FromBigEndian(digits); value.FitsPrecision(b.want.Precision) {
+			b.wide = append(b.wide, value)
+		} else { // Java writes a sum that has overflowed, and reads it as NULL.
+			b.nulls = b.nulls[:len(b.nulls)-1]
+			b.null()
 		}
 	case asList:
 		b.readList(d)

@@ -60,6 +60,15 @@ func TestValuesInFormsThatJavaDoesNotWrite(t *testing.T) {
 	}
 }
 
+func TestADecimalBeyondItsPrecisionIsNull(t *testing.T) {
+	data := container(recordOf(`{"type": "bytes", "logicalType": "decimal", "scale": 1}`), "", 3, "\x02\x64\x02\x63\x02\x9c")
+	for row, want := range []types.Value{{}, types.IntValue(99), {}} {
+		if got, err := valueAt(t, data, 3, int64(row), types.DecimalOf(2, 1)); got != want || err != nil {
+			t.Errorf("row %d: got %v, want %v: %v", row, got, want, err)
+		}
+	}
+}
+
 func TestDataFileRefusals(t *testing.T) {
 	decimal := `{"type": "bytes", "logicalType": "decimal", "scale": 1}`
 	for _, c := range []struct {
