@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tarnlake/tarn/internal/output"
 	"github.com/tarnlake/tarn/internal/memory"
+	"github.com/tarnlake/tarn/internal/output"
 )
 
 // tour prints each scene as a table of its queries' answers and counters.
