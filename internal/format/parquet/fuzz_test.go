@@ -39,6 +39,7 @@ func plainHybrid(src []byte, width, count int) (values []int32) {
 func FuzzLevels(f *testing.F) {
 	f.Add([]byte{1<<1 | 1, 0b10001000, 0b11000110, 0b11111010, 5 << 1, 6}, uint8(6), uint16(13))
 	f.Add([]byte{0xFE, 0xFF, 0xFF, 0xFF, 0x0F, 1}, uint8(0), uint16(900))
+	f.Add([]byte{0}, uint8(6), uint16(0))
 	f.Add(append([]byte{20<<1 | 1}, bytes.Repeat([]byte{0x1B}, 40)...), uint8(2), uint16(160))
 	f.Fuzz(func(t *testing.T, runs []byte, deepest uint8, count uint16) {
 		most := int32(deepest) + 1

@@ -121,7 +121,7 @@ func appendLevels(dst []int32, runs []byte, most int32, count int) ([]int32, err
 	}
 	dst = slices.Grow(dst, count)[:len(dst)+count]
 	added := dst[len(dst)-count:]
-	if most == 0 {
+	if most == 0 || count == 0 {
 		clear(added)
 		return dst, nil
 	}
