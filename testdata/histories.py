@@ -272,8 +272,9 @@ class AnyHistory(History):
         options = {key: self.random.choice(values) for key, values in choices.items() if self.random.random() < 0.5}
         if self.nested:  # Java often cannot read back nested strings from pages of version 2.
             options["parquet.writer.version"] = "v1"
-        # Only the writer can then give the answers, and releases differ in how they fold the columns named a.
-        if self.release < (2, 1) and self.random.random() < 0.4 and "a00" not in self.columns:
+        # Only the writer can then give the answers. Releases fold in different ways, and 0.8 misreads empty maps.
+        reads_alike = "a00" not in self.columns and not (self.nested and self.release < (0, 9))
+        if self.release < (2, 1) and self.random.random() < 0.4 and reads_alike:
             options["manifest.format"] = "orc"
         if len(self.formats) > 1 and self.random.random() < 0.4:
             options |= {"file.format.per.level": "0:avro,5:orc", "file.compression.per.level": "0:snappy,5:zstd"}
