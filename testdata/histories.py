@@ -237,7 +237,8 @@ class AnyHistory(History):
                 drawn = {"r": row(a="INT", b="STRING"), "n": random.choice([array("INT"), mapping("STRING", "DATE")])}
             self.nested = json.loads(self.storable(json.dumps(drawn)))
         if self.formats == ["parquet"] and known_to(self.release, "variant") and random.random() < 0.4:
-            self.nested["doc"] = random.choice(["VARIANT", "VARIANT", array("VARIANT")])
+            documents: list[Type] = ["VARIANT", "VARIANT", array("VARIANT")]
+            self.nested["doc"] = random.choice(documents)
         self.columns |= dict.fromkeys(self.nested, "nested")
 
     def file_format(self) -> dict[str, object]:
@@ -272,8 +273,8 @@ class AnyHistory(History):
         options = {key: self.random.choice(values) for key, values in choices.items() if self.random.random() < 0.5}
         if self.nested:  # Java often cannot read back nested strings from pages of version 2.
             options["parquet.writer.version"] = "v1"
-        # Only the writer can then give the answers. Releases fold in different ways, and 0.8 misreads empty maps.
-        reads_alike = "a00" not in self.columns and not (self.nested and self.release < (0, 9))
+        # Only the writer can then give the answers. Releases fold in different ways, and early ones misread nesting.
+        reads_alike = "a00" not in self.columns and not (self.nested and self.release < (1, 0))
         if self.release < (2, 1) and self.random.random() < 0.4 and reads_alike:
             options["manifest.format"] = "orc"
         if len(self.formats) > 1 and self.random.random() < 0.4:
