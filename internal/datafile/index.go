@@ -62,6 +62,8 @@ func (h *Handle) indexedColumn(ctx context.Context, field int, domain predicate.
 	from := h.origin(field)
 	if field < 0 || from.part < 0 || from.retyped || !h.readsAsWritten(from) {
 		return nil, nil
+	} else if from.stored.Type.IsTimestamp() && h.parts[from.part].isORC() {
+		return nil, nil // ORC moves some early times, which an index has as they were written.
 	}
 	meta := &h.parts[from.part].entry.File
 	beside := slices.IndexFunc(meta.ExtraFiles, isIndex)
