@@ -14,7 +14,7 @@ from bench.report import Report
 from bench.rows import Rows, WrongRowsError
 from bench.tarn import Run, Tarn
 
-WARMING_RUNS = 3
+WARMING_RUNS = 5
 
 
 @dataclass
