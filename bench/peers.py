@@ -37,6 +37,7 @@ def duckdb_over(database: Path, loaded: bool) -> Engine:
     import duckdb
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": os.environ["BENCH_THREADS"]})
+    connection.execute("SET enable_progress_bar = false")
     # As in Doris, NULL comes first, and makes a concatenation NULL.
     connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     connection.execute("CREATE MACRO concat(a, b) AS a || b, (a, b, c) AS a || b || c")
