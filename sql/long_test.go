@@ -21,3 +21,25 @@ func TestLongValuesAreReadAFewAtATime(t *testing.T) {
 		expect(t, session, "SELECT sum(length(s)) AS n FROM t", fmt.Sprintf("n\n%d\n", rows*length))
 	}
 }
+
+// A short list is compared row by row, which the cases with DuckDB's answers cover. Padding it must change nothing.
+func TestALongListOfRowsIsJoined(t *testing.T) {
+	t.Parallel()
+	session := shop()
+	var padding strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&padding, ", (%d, 'none')", -1-i)
+	}
+	for _, list := range []string{"(1, 'a'), (2, 'b')", "(1, 'a'), (2, NULL)", "(NULL, 'b'), (3.0, 'c')"} {
+		const rows = "(VALUES (1, 'a'), (2, 'a'), (2, 'b'), (3, 'c'), (NULL, 'a'), (NULL, 'z')) v(n, s)"
+		for _, query := range []string{
+			"SELECT n, s, (n, s) IN (%s) AS found FROM " + rows + " ORDER BY 1, 2", "SELECT * FROM " + rows + " WHERE (n, s) NOT IN (%s) ORDER BY 1, 2",
+		} {
+			long := fmt.Sprintf(query, list+padding.String())
+			expect(t, session, long, must(run(session, fmt.Sprintf(query, list))))
+			if plan := must(run(session, "EXPLAIN "+long)); !strings.Contains(plan, "JOIN") {
+				t.Errorf("no join in %.300s", plan)
+			}
+		}
+	}
+}

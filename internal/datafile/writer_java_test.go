@@ -86,7 +86,7 @@ func TestEntriesEqualJavas(t *testing.T) {
 	compared := 0
 	for _, folder := range must(os.ReadDir(javaCases)) {
 		java := openTable(t, filepath.Join(javaCases, folder.Name()))
-		if java.schema.Options["row-tracking.enabled"] != "" || slices.ContainsFunc(java.schema.Fields, func(f types.Field) bool { return !f.Type.IsScalar() }) {
+		if java.schema.Options["row-tracking.enabled"] != "" || slices.ContainsFunc(java.schema.Fields, func(f types.Field) bool { return !f.Type.IsScalar() || f.Type.IsVariant() }) {
 			continue
 		}
 		delete(java.schema.Options, "target-file-size")

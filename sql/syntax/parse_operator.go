@@ -139,12 +139,7 @@ func (p *parser) predicate(left Expr) Expr {
 		between.High = p.value()
 		return between
 	case p.accept("IN"):
-		items := p.valuesInParentheses()
-		if subquery, ok := items[0].(*Subquery); ok && len(items) == 1 && subquery.Kind == ScalarSubquery {
-			subquery.Position, subquery.Kind, subquery.Operand, subquery.Operator = at, AnySubquery, left, "="
-			return subquery
-		}
-		return &In{Position: at, Operand: left, List: items}
+		return p.in(at, left)
 	case p.accept("LIKE"):
 		like := call(at, "like", left, p.value())
 		if p.accept("ESCAPE") {
