@@ -26,7 +26,12 @@ def lake(folder: Path) -> Queries:
 
 
 def tpch(folder: Path) -> Queries:
-    return {f"q{number:02}": read(folder / f"q{number:02}.sql") for number in range(1, 23)}
+    return {f"q{number:02}": without_view(read(folder / f"q{number:02}.sql")) for number in range(1, 23)}
+
+
+def without_view(sql: str) -> str:
+    """Turns Q15's view into a WITH clause, so that the lake stays as Java wrote it."""
+    return re.sub(r"(?is)CREATE (?:OR REPLACE )?VIEW (\w+) AS(.*?);", r"WITH \1 AS (\2)", sql)
 
 
 def tpcds(folder: Path) -> Queries:

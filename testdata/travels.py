@@ -58,11 +58,12 @@ class Past(Table):
 
     def changes(self) -> list[Change]:
         changes: list[Change] = []
+        retracts = self.keyed and "pk-clustering-override" not in self.options  # Tarn refuses those.
         for _ in range(self.dice.randint(3, 9)):
             row, chance = self.row(), self.dice.random()
-            if chance < 0.15 and self.keyed:
+            if chance < 0.15 and retracts:
                 changes.append({"-D": row})
-            elif chance < 0.35 and self.keyed:
+            elif chance < 0.35 and retracts:
                 changes += [{"-U": row}, {"+U": row[:2] + self.row()[2:]}]
             else:
                 changes.append(row)

@@ -59,7 +59,7 @@ func (r *rows) Next(row []driver.Value) error {
 
 func (r *rows) Close() error {
 	r.stop()
-	for range r.batches { //nolint:revive // The query has ended once they have.
+	for range r.batches { // The query has ended once they have.
 	}
 	return nil
 }
