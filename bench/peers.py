@@ -38,8 +38,9 @@ def duckdb_over(database: Path, loaded: bool) -> Engine:
 
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": os.environ["BENCH_THREADS"]})
     connection.execute("SET enable_progress_bar = false")
-    # As in Doris, NULL comes first, and makes a concatenation NULL.
+    # As in Doris, NULL comes first, is what dividing by zero gives, and makes a concatenation NULL.
     connection.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
+    connection.execute("SET ieee_floating_point_ops = false; SET error_on_division_by_zero = false")
     connection.execute("CREATE MACRO concat(a, b) AS a || b, (a, b, c) AS a || b || c")
     for table in database.iterdir():
         paths = {path.name: str(path) for path in table.rglob("*.parquet")}

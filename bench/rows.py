@@ -63,7 +63,9 @@ def check(sql: str, got: Rows, run: Callable[[str], Rows], reference: Callable[[
         except WrongRowsError:
             # Rows that tie may come in any order, so ask again with every column breaking ties.
             untied = f"{body}, {', '.join(str(i + 1) for i in range(len(want[0])))} {tail}"
-            check_order(run(untied), reference(untied))
+            # A sum less an average has two decimal places in Doris, so rows can tie that do not in DuckDB.
+            rounded = re.search(r"\bORDER\s+BY \w+ - avg\w+[^()]*$", body, re.IGNORECASE)
+            (check_among if rounded else check_order)(run(untied), reference(untied))
     elif limit and len(got) == int(limit[0].split()[1]) > 0:
         # Any rows will do, so look them up by their first column.
         keys = ", ".join("'" + str(row[0]).replace("'", "''") + "'" for row in got)
