@@ -19,18 +19,14 @@ const (
 	interleavingKept        // The merged order of the rows.
 )
 
-// identify returns a section's files in an order that depends on them alone, what tells each from all others, and
-// what does so for their merge.
-func identify(section Section, e engine.Engine) (files []*datafile.File, each map[*datafile.File]string, whole string) {
-	files, each, whole = slices.Concat(section...), map[*datafile.File]string{}, e.Identity()
+// identify returns a section's files in an order that depends on them alone, and what tells their merge from all others.
+func identify(section Section, e engine.Engine) (files []*datafile.File, identity string) {
+	files, identity = slices.Concat(section...), e.Identity()
+	slices.SortFunc(files, func(a, b *datafile.File) int { return strings.Compare(a.Identity(), b.Identity()) })
 	for _, file := range files {
-		each[file] = file.Identity()
+		identity = chain(identity, file.Identity())
 	}
-	slices.SortFunc(files, func(a, b *datafile.File) int { return strings.Compare(each[a], each[b]) })
-	for _, file := range files {
-		whole = chain(whole, each[file])
-	}
-	return files, each, whole
+	return files, identity
 }
 
 func sectionKey(identity string, what int64) cache.Key {
@@ -50,7 +46,7 @@ func countScan(ctx context.Context, c *cache.Cache, identity string) {
 // Ordering the rows costs many times what masks add to a scan, so it waits until that many statements have used those.
 func Merged(ctx context.Context, section Section, e engine.Engine, patience int64) (*datafile.File, error) {
 	c := cache.From(ctx)
-	files, _, identity := identify(section, e)
+	files, identity := identify(section, e)
 	scans, _ := cache.Get[*atomic.Int64](c, sectionKey(identity, scansKept))
 	key := sectionKey(identity, interleavingKept)
 	isDue := scans != nil && scans.Load() >= patience || c.Has(key)

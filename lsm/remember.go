@@ -69,9 +69,9 @@ func (r *remembered) lookUp(m *Merge) bool {
 			return
 		}
 		r.keys, r.found, r.fresh = map[*datafile.File]cache.Key{}, map[*datafile.File]*rowset.Mask{}, map[*datafile.File]bool{}
-		files, identities, identity := identify(m.section, m.options.Engine)
+		files, identity := identify(m.section, m.options.Engine)
 		for _, file := range files {
-			r.find(m, file, identities)
+			r.find(m, file)
 		}
 		r.identity = identity
 		_, r.isWished = cache.Get[struct{}](c, sectionKey(identity, wishKept))
@@ -85,14 +85,14 @@ func chain(before, next string) string {
 }
 
 // find takes the mask that covers the most of a file's rivals.
-func (r *remembered) find(m *Merge, file *datafile.File, identities map[*datafile.File]string) {
+func (r *remembered) find(m *Merge, file *datafile.File) {
 	rivals, covered := m.rivalFiles(file), []string{m.options.Engine.Identity()}
 	for i, rival := range rivals {
-		covered = append(covered, chain(covered[i], identities[rival]))
+		covered = append(covered, chain(covered[i], rival.Identity()))
 	}
-	r.keys[file] = cache.Key{Kind: cache.Bitmaps, File: identities[file], Of: covered[len(rivals)]}
+	r.keys[file] = cache.Key{Kind: cache.Bitmaps, File: file.Identity(), Of: covered[len(rivals)]}
 	for n, of := range slices.Backward(covered) {
-		if mask, ok := cache.Get[*rowset.Mask](m.options.Cache, cache.Key{Kind: cache.Bitmaps, File: identities[file], Of: of}); ok {
+		if mask, ok := cache.Get[*rowset.Mask](m.options.Cache, cache.Key{Kind: cache.Bitmaps, File: file.Identity(), Of: of}); ok {
 			r.found[file] = mask
 			for _, rival := range rivals[n:] {
 				r.fresh[rival] = true

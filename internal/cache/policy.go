@@ -103,9 +103,6 @@ func (c *Cache) makeRoom(misses int32, bytes int64) bool {
 
 // Trim evicts what the limit no longer allows.
 func (c *Cache) Trim() {
-	if c == nil {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.trim(c.limit())

@@ -27,7 +27,7 @@ const (
 	// idleConnection is short because a session outlives its connection, and clients connect again unnoticed.
 	idleConnection = time.Minute
 	callsAtOnce    = 64
-	windowBytes    = 1 << 20
+	writeBytes     = 256 << 10
 )
 
 // Server is a [serving.Server].
@@ -50,7 +50,7 @@ func New(config *serving.Config) *Server {
 		grpc.ChainUnaryInterceptor(guardCall, login.Unary), grpc.ChainStreamInterceptor(guardStream, login.Stream),
 		grpc.MaxRecvMsgSize(config.PacketBytes), grpc.MaxConcurrentStreams(callsAtOnce), grpc.ConnectionTimeout(config.LoginTime),
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: idleConnection, Time: config.DeliveryTime}),
-		grpc.WriteBufferSize(windowBytes / 4), grpc.WaitForHandlers(true),
+		grpc.WriteBufferSize(writeBytes), grpc.WaitForHandlers(true),
 	}
 	if config.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
